@@ -1,0 +1,1 @@
+"""The .notification/ protocol, and keeping a model's context in step with it."""

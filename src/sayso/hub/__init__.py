@@ -1,0 +1,1 @@
+"""Use cases, and the catalogue that offers them as capabilities."""

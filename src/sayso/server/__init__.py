@@ -1,0 +1,1 @@
+"""The ASGI app: HTTP API, event stream, settings and wiring."""

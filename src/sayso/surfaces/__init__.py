@@ -1,0 +1,1 @@
+"""The places where a person sees cards and answers them."""
