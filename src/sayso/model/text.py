@@ -1,0 +1,66 @@
+"""Showing other people's text so that it hides nothing and leaks nothing."""
+
+import re
+import unicodedata
+
+_NOT_PLAIN_ASCII = re.compile(r"[^\t\n\x20-\x7e]")
+_HIDDEN_CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp", "Zs"}
+# Letters and marks by category, yet drawn as nothing.
+_BLANK = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\uffa0\ufe00-\ufe0f"
+    "\U000e0100-\U000e01ef]"
+)
+_DISRUPTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+_SECRET = re.compile(
+    r"""(
+        (?<![\w-]) (?: sk[-_] | rk_ | gh[pousr]_ | github_pat_ | glpat- | xox[a-z]- | AKIA | ASIA
+                     | AIza | hf_ | npm_ | pypi- | sayso_ | whsec_ | tk_ )
+      | (?<=\d{6}):(?=AA)                                      # a Telegram bot token
+      | (?<![\w-]) eyJ[\w-]{8,2000} \. [\w-]{8,8000} \.        # a JWT's signature
+      | (?i: \b (?:bearer|basic|token) [ ]
+           | (?:token|secret|password|passwd|api[-_]?key|access[-_]?key) ["']? (?:=|:[ ]?) ["']?
+           | --(?:token|password|api-key) [ ] ["']? )
+        (?=[A-Za-z_-]{0,200}\d)                                # a plain word is no secret
+    ) [A-Za-z0-9_-]{8,}""",
+    re.VERBOSE | re.ASCII,
+)
+
+
+def _spelled(match: re.Match[str]) -> str:
+    return f"⟨U+{ord(match[0]):04X}⟩"
+
+
+def _spelled_if_hidden(match: re.Match[str]) -> str:
+    hidden = unicodedata.category(match[0]) in _HIDDEN_CATEGORIES or _BLANK.match(match[0])
+    return _spelled(match) if hidden else match[0]
+
+
+def exact(text: str) -> str:
+    """For what a person approves: every character that would not be seen is spelled out."""
+    return _NOT_PLAIN_ASCII.sub(_spelled_if_hidden, text)
+
+
+def visible(text: str) -> str:
+    """For prose: spells out what could drive a terminal or reorder a line, and spares emoji."""
+    return _DISRUPTIVE.sub(_spelled, text.replace("\r\n", "\n"))
+
+
+def mask_secrets(text: str) -> str:
+    """Hide what looks like a credential. A mask covers one run of word characters, so no code."""
+    return _SECRET.sub(r"\1•••", text)
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:g} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(minutes: float) -> str:
+    for size, unit in ((24 * 60, "day"), (60, "hour")):
+        if minutes % size == 0:
+            return counted(minutes / size, unit)
+    return counted(minutes, "minute")
