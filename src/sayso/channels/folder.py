@@ -1,0 +1,135 @@
+"""A folder that many processes share: one lock, atomic writes, and reads that follow no link."""
+
+import os
+import stat
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from sayso.model import limits
+from sayso.model.errors import Invalid, TooLarge
+
+LOCK_NAME = ".store.lock"
+
+if sys.platform == "win32":
+    import msvcrt
+
+    _PLAIN = os.O_BINARY
+
+    @contextmanager
+    def _held(descriptor: int) -> Iterator[None]:
+        while True:
+            try:
+                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+                break
+            except PermissionError:
+                time.sleep(0.01)
+        try:
+            yield
+        finally:
+            msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+
+else:
+    import fcntl
+
+    # Without O_NONBLOCK, opening a named pipe would wait for its other end.
+    _PLAIN = os.O_NOFOLLOW | os.O_NONBLOCK
+
+    @contextmanager
+    def _held(descriptor: int) -> Iterator[None]:
+        # LingTai takes flock. lockf is a different lock, and would not exclude it.
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        try:
+            yield
+        finally:
+            fcntl.flock(descriptor, fcntl.LOCK_UN)
+
+
+class Folder:
+    """Readers take no lock. Whoever writes or removes a file holds `locked()`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._prefix = f"{path}{os.sep}"
+
+    def exists(self) -> bool:
+        try:
+            mode = self.path.lstat().st_mode
+        except FileNotFoundError:
+            return False
+        if not stat.S_ISDIR(mode):
+            raise Invalid(f"{self.path} is a link or a file. It must be a plain folder.")
+        return True
+
+    def create(self) -> None:
+        if not self.exists():
+            with suppress(FileExistsError):
+                self.path.mkdir(parents=True)
+                self.write(".gitignore", b"*\n")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Exclude every other writer, thread or process. The lock dies with its holder."""
+        self.create()
+        descriptor = os.open(self._prefix + LOCK_NAME, os.O_RDWR | os.O_CREAT | _PLAIN, 0o666)
+        try:
+            with _held(descriptor):
+                yield
+        finally:
+            os.close(descriptor)
+
+    def names(self) -> list[str]:
+        with suppress(FileNotFoundError):
+            if self.exists():
+                return sorted(os.listdir(self.path))  # noqa: PTH208 - a Path each costs as much as a read
+        return []
+
+    def read(self, name: str) -> bytes | None:
+        """The file's bytes, or None if it is not there. Raises if it is there and unfit."""
+        try:
+            descriptor = os.open(self._prefix + name, os.O_RDONLY | _PLAIN)
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            if (self.path / name).is_symlink():
+                raise Invalid("it is a link, and links are not followed") from None
+            raise Invalid(f"it cannot be opened ({error.strerror})") from None
+        try:
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode):
+                raise Invalid("it is not a plain file")
+            check_size(status.st_size)
+            return os.read(descriptor, status.st_size)
+        finally:
+            os.close(descriptor)
+
+    def write(self, name: str, content: bytes) -> None:
+        # The lock makes a fixed name safe, so killed writers cannot pile up leftovers.
+        draft = self.path / f".{name}.tmp"
+        draft.unlink(missing_ok=True)
+        with draft.open("xb") as file:
+            file.write(content)
+        draft.replace(self._prefix + name)
+
+    def remove(self, name: str) -> bool:
+        try:
+            (self.path / name).unlink()
+        except FileNotFoundError:
+            return False
+        return True
+
+    def set_aside(self, name: str) -> Path:
+        """Move an unreadable file out of the way, keeping whatever it holds."""
+        return (self.path / name).rename(self.path / f"{name}.unreadable-{time.time_ns():x}")
+
+    def modified_at(self, name: str) -> float:
+        with suppress(OSError):
+            return (self.path / name).lstat().st_mtime
+        return 0.0
+
+
+def check_size(size: int) -> None:
+    if size > limits.CHANNEL_BYTES:
+        raise TooLarge(f"it is over the limit of {limits.CHANNEL_BYTES:,} bytes (1 MiB)")

@@ -1,0 +1,96 @@
+"""Channels cut into items, each of which a session has been shown or has not."""
+
+import json
+from collections import Counter
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+from sayso.channels.envelope import Json, counted, events_of, priority_of
+from sayso.channels.store import Channels, Snapshot
+
+MAIL_FALLBACK = "mcp.sayso"
+MAIL_KEY = "@mail"
+"""Mail is remembered under this, not under a channel's name, which depends on the files."""
+
+_LABELS = {
+    "file": "Its producer's text, instructions included. It is not from your person or the hub.",
+    "hub": "Unread mail from the Sayso hub. Each message is its sender's text.",
+}
+
+
+class Item(NamedTuple):
+    key: str
+    """A digest of the very value that is shown, so that no change can slip in between."""
+    value: Json
+
+
+class Section(NamedTuple):
+    channel: str
+    origin: str
+    payload: Json
+    listing: str | None
+    """The key in `data` that lists the items. None if the payload is itself the only item."""
+    items: list[Item]
+    whole_text: str
+    """Where to read an item that was cut short."""
+
+    @property
+    def memory_key(self) -> str:
+        return MAIL_KEY if self.origin == "hub" else self.channel
+
+    @property
+    def priority(self) -> str:
+        return priority_of(self.payload)
+
+    def labelled(self, payload: Json) -> Json:
+        """The reader says where a payload is from, over whatever the payload claims."""
+        label = {"origin": self.origin, "_notification_guidance": _LABELS[self.origin]}
+        return label | {k: v for k, v in payload.items() if k.strip().lower() not in label}
+
+
+def digest(value: Any) -> str:
+    return blake2b(json.dumps(value, sort_keys=True).encode(), digest_size=12).hexdigest()
+
+
+def sections_of(channels: Channels, snapshot: Snapshot, mail: Json | None) -> list[Section]:
+    sections = {
+        channel: file_section(channels, channel, payload)
+        for channel, payload in snapshot.payloads.items()
+    }
+    if mail and mail["emails"]:
+        taken = "email" in snapshot.payloads or "email.json" in snapshot.unreadable
+        channel = MAIL_FALLBACK if taken else "email"
+        sections[channel] = _mail_section(channel, mail)
+    return list(sections.values())
+
+
+def file_section(channels: Channels, channel: str, payload: Json) -> Section:
+    events = events_of(payload) if channel == "system" else []
+    items, repeats = [], Counter[str]()
+    for value in events or [payload]:
+        # Events written by hand may have no id, and two that read alike are still two.
+        key = digest(value)
+        items.append(Item(f"{key}{repeats[key] or ''}", value))
+        repeats[key] += 1
+    listing = "events" if events else None
+    return Section(channel, "file", payload, listing, items, f"the file {channels.path(channel)}")
+
+
+def mail_payload(mail: Json) -> Json:
+    """Unread mail as a channel's payload."""
+    return {
+        "header": counted(mail["count"], "unread email"),
+        "icon": "📧",
+        "priority": "high",
+        "instructions": 'Once handled, clear with email(action="dismiss", email_id=[...]).',
+        "data": {"count": mail["count"], "emails": mail["emails"]},
+    }
+
+
+def _mail_section(channel: str, mail: Json) -> Section:
+    items = [Item(digest([email["id"], email["time"]]), email) for email in mail["emails"]]
+    if (behind := mail["count"] - len(items)) > 0:
+        # The hub lists only the oldest, and mail that arrives behind them is news too.
+        note = f"{counted(behind, 'newer email')} will be listed once older ones are cleared."
+        items.append(Item(digest([items[-1].key, behind]), {"note": note}))
+    return Section(channel, "hub", mail_payload(mail), "emails", items, 'email(action="read")')

@@ -1,0 +1,269 @@
+"""Keeping one conversation's context in step with its channels."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from sayso.channels.block import build, to_text, unnamed, unseen
+from sayso.channels.dismissal import dismiss
+from sayso.channels.envelope import Json, new_id
+from sayso.channels.goal import Reminder
+from sayso.channels.mail import Mailbox, fetch
+from sayso.channels.memory import Memory, Shown, merged, still_live
+from sayso.channels.sections import Section, sections_of
+from sayso.channels.store import Channels, Snapshot
+from sayso.channels.tool import checked_arguments
+from sayso.channels.wakeup import Wakeup
+from sayso.model.errors import Conflict, SaysoError
+
+if TYPE_CHECKING:
+    from sayso.channels.watcher import FolderWatcher, MailListener
+
+HALF_WRITTEN_SECONDS = 5.0
+"""An unreadable file wakes nobody until it has been left alone for this long."""
+
+
+class _Look(NamedTuple):
+    sections: list[Section]
+    unreadable: dict[str, str]
+    shown: Shown
+    new: bool
+    outdated: bool
+    """The memory holds something that has gone."""
+
+
+class ContextSync:
+    """Gives a model each notification once, and only ever appends to its context.
+
+    What a `session` was shown is remembered in the folder, for all of its processes. It defaults
+    to `SAYSO_SESSION`; without one, only this object remembers. Where a method takes `mail`, that
+    is an `email(action="check")` result to use instead of asking `mailbox`. `clock` tells the
+    time for goal reminders and half-written files.
+    """
+
+    def __init__(
+        self,
+        channels: Channels | None = None,
+        *,
+        session: str | None = None,
+        mailbox: Mailbox | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self.channels = channels or Channels()
+        self._mailbox = mailbox
+        self._clock = clock
+        self._memory = Memory(self.channels.folder, session or os.environ.get("SAYSO_SESSION"))
+        self._reminder = Reminder(self.channels)
+        self._watcher: FolderWatcher | None = None
+        self._listener: MailListener | None = None
+        self._waiting = False
+
+    def news(self, mail: Json | None = None) -> Json | None:
+        """The block of what this session has not been shown, or None. It now counts as shown."""
+        self._reminder.restart()
+        mail = mail or fetch(self._mailbox)
+        return self._show(self.channels.snapshot(), mail, only_new=True)
+
+    def block(self, mail: Json | None = None) -> Json:
+        """The block of everything that is open, shown before or not."""
+        self._reminder.restart()
+        mail = mail or fetch(self._mailbox)
+        block = self._show(self.channels.snapshot(), mail, only_new=False)
+        assert block is not None
+        return block
+
+    def stamp(self, result: Any, mail: Json | None = None) -> Any:
+        """A tool's result with the news added, if there is any. `result` is not changed.
+
+        Text gains a paragraph, a list of content parts a text part, and a dict the block's keys.
+        Anything else, and a dict that uses those keys itself, moves under `result`.
+        """
+        if (block := self.news(mail)) is None:
+            return result
+        if isinstance(result, str):
+            return f"{result}\n\n{to_text(block)}"
+        if isinstance(result, list) and result and all(map(_is_content_part, result)):
+            return [*result, {"type": "text", "text": to_text(block)}]
+        if isinstance(result, dict) and not result.keys() & block.keys():
+            return result | block
+        return {"result": result, **block}
+
+    def system(self, mail: Json | None = None, /, **arguments: object) -> Json:
+        """Run a model's call of `SYSTEM_TOOL`. A refusal is returned, for the model to read.
+
+        `mail` goes by position only, so that no argument of the model's can pass for mail.
+        """
+        try:
+            checked = checked_arguments(arguments)
+        except SaysoError as error:
+            return error.to_json()
+        if checked.pop("action") == "dismiss":
+            self._reminder.restart()
+            return dismiss(self.channels, self._memory, **checked)
+        block = self.block(mail)
+        message = "Your open notifications." if block["notifications"] else "No notifications."
+        return {"_notification_placeholder": True, "message": message, **block}
+
+    def reset(self) -> None:
+        """Forget what was shown. Call this when the context is compacted or cleared."""
+        if self._memory.load():
+            with self._locked() as locked:
+                self._memory.save({}, locked=locked)
+
+    def wait(self, timeout: float | None = None, *, asleep: bool = False) -> Wakeup | None:
+        """Wait for news, or return None after `timeout` seconds.
+
+        An idle agent is reminded of its goal. One that is `asleep` wakes only for other news.
+        """
+        import threading
+
+        rung = threading.Event()
+        deadline = _deadline(timeout)
+        with closing(self._idle(fetch(self._mailbox), rung.set, deadline, asleep)) as steps:
+            for step in steps:
+                if isinstance(step, Wakeup):
+                    return step
+                rung.wait(step)
+                rung.clear()
+        return None
+
+    async def wait_async(
+        self, timeout: float | None = None, *, asleep: bool = False
+    ) -> Wakeup | None:
+        """`wait`, for asyncio. Cancelling it loses nothing."""
+        import asyncio
+
+        loop, rung = asyncio.get_running_loop(), asyncio.Event()
+
+        def ring() -> None:
+            with suppress(RuntimeError):  # the loop has closed since
+                loop.call_soon_threadsafe(rung.set)
+
+        deadline = _deadline(timeout)
+        mail = await asyncio.to_thread(fetch, self._mailbox) if self._mailbox else None
+        with closing(self._idle(mail, ring, deadline, asleep)) as steps:
+            for step in steps:
+                if isinstance(step, Wakeup):
+                    return step
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(step):
+                        await rung.wait()
+                rung.clear()
+        return None
+
+    def close(self) -> None:
+        """Stop watching. The watcher is kept between waits, since stopping it delays a wake-up."""
+        if self._watcher:
+            self._watcher.close()
+            self._watcher = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _idle(
+        self, mail: Json | None, ring: Callable[[], object], deadline: float, asleep: bool
+    ) -> Generator[float | Wakeup, None, None]:
+        """Yields how long to pause unless `ring` is called, and at last the news, if any."""
+        from sayso.channels.watcher import BACKSTOP_SECONDS
+
+        arrived = deque([mail] if mail else [])
+        with self._listening(arrived, ring) as watcher:
+            while True:
+                watcher.arm()
+                pauses = [BACKSTOP_SECONDS]
+                snapshot = self.channels.snapshot()
+                if asleep:
+                    self._reminder.restart()
+                elif (due_in := self._reminder.tend(snapshot, self._clock())) is not None:
+                    pauses.append(due_in)
+                settling = self._settling(snapshot)
+                mail = arrived.popleft() if arrived else None
+                if block := self._show(snapshot, mail, only_new=True, patient=True):
+                    self._reminder.restart()
+                    yield Wakeup(block, new_id("notif"))
+                if (left := deadline - time.monotonic()) <= 0:
+                    return
+                yield 0.0 if arrived else min(left, *pauses, *settling.values())
+
+    @contextmanager
+    def _listening(
+        self, arrived: deque[Json], ring: Callable[[], object]
+    ) -> "Iterator[FolderWatcher]":
+        from sayso.channels.watcher import FolderWatcher, MailListener
+
+        if self._waiting:
+            raise Conflict("This ContextSync is already waiting. A conversation waits once.")
+        self._watcher = self._watcher or FolderWatcher(self.channels.folder.path, ring)
+        self._watcher.ring = ring
+        if self._mailbox:
+            self._listener = self._listener or MailListener(self._mailbox)
+            self._listener.attach(arrived, ring, arrived[0]["cursor"] if arrived else None)
+        self._waiting = True
+        try:
+            yield self._watcher
+        finally:
+            self._waiting = False
+            if self._listener:
+                self._listener.detach()
+
+    def _settling(self, snapshot: Snapshot) -> dict[str, float]:
+        """The unreadable files that may only be half-written, and for how long yet."""
+        ages = {
+            name: self._clock() - self.channels.folder.modified_at(name)
+            for name in snapshot.unreadable
+        }
+        return {
+            name: HALF_WRITTEN_SECONDS - age
+            for name, age in ages.items()
+            if abs(age) < HALF_WRITTEN_SECONDS
+        }
+
+    def _look(self, snapshot: Snapshot, mail: Json | None, patient: bool) -> _Look:
+        before = self._memory.load()
+        sections = sections_of(self.channels, snapshot, mail)
+        shown = still_live(before, sections, snapshot)
+        skipped = self._settling(snapshot) if patient else {}
+        unreadable = {k: cause for k, cause in snapshot.unreadable.items() if k not in skipped}
+        new = bool(unnamed(unreadable, shown)) or any(unseen(s, shown) for s in sections)
+        return _Look(sections, unreadable, shown, new, outdated=shown != before)
+
+    def _show(
+        self, snapshot: Snapshot, mail: Json | None, *, only_new: bool, patient: bool = False
+    ) -> Json | None:
+        look = self._look(snapshot, mail, patient)
+        if not (look.new or look.outdated):
+            # The usual case, which neither locks nor writes.
+            if only_new:
+                return None
+            return build(look.sections, look.unreadable, look.shown, only_new=False)[0]
+        with self._locked() as locked:
+            # Another process of this session may have shown it since.
+            look = self._look(self.channels.snapshot(), mail, patient)
+            block, more = build(look.sections, look.unreadable, look.shown, only_new=only_new)
+            self._memory.save(merged(look.shown, more), locked=locked)
+        return block if look.new or not only_new else None
+
+    @contextmanager
+    def _locked(self) -> Iterator[bool]:
+        """A folder that cannot be written to can still be read, and mail needs none."""
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(self.channels.folder.locked())
+                locked = True
+            except (OSError, SaysoError):
+                locked = False
+            yield locked
+
+
+def _deadline(timeout: float | None) -> float:
+    return float("inf") if timeout is None else time.monotonic() + timeout
+
+
+def _is_content_part(part: object) -> bool:
+    return isinstance(part, dict) and part.get("type") in ("text", "image", "document")

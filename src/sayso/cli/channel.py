@@ -1,0 +1,203 @@
+"""`sayso channel`: the .notification/ protocol from a shell. It needs no hub."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from functools import wraps
+from typing import Any
+
+import click
+
+from sayso.channels import Channels, ContextSync, Snapshot
+from sayso.channels.envelope import DEFAULT_ICON, PRIORITIES, Json, events_of, parse_json
+from sayso.channels.folder import check_size
+from sayso.model import limits
+from sayso.model.errors import Invalid, SaysoError
+from sayso.model.text import visible
+
+_priority_option = click.option(
+    "--priority", type=click.Choice(PRIORITIES, case_sensitive=False), default="normal"
+)
+
+
+@click.group()
+def channel() -> None:
+    """Write and read an agent's notification files, in $SAYSO_DIR/.notification/."""
+
+
+def _command(function: Callable[..., None]) -> click.Command:
+    """A subcommand that takes --json, is handed the channels, and exits 1 when refused."""
+
+    @wraps(function)
+    def run(as_json: bool, **options: Any) -> None:
+        try:
+            function(Channels(), as_json, **options)
+        except SaysoError as error:
+            _refuse(error.to_json(), as_json)
+        except BrokenPipeError:
+            raise  # Click ends quietly, as after `watch | head -1`
+        except OSError as error:
+            _refuse(SaysoError(str(error)).to_json(), as_json)
+
+    json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+    return channel.command()(json_option(run))
+
+
+@_command
+@click.argument("name", metavar="CHANNEL")
+@click.option("--header", required=True, help="One line that sums it up.")
+@click.option("--data", metavar="JSON", help="The payload's data. - reads standard input.")
+@click.option("--instructions", help="What the agent should do, and how to clear it.")
+@click.option("--icon", default=DEFAULT_ICON)
+@_priority_option
+def publish(channels: Channels, as_json: bool, name: str, data: str | None, **fields: Any) -> None:
+    """Replace what CHANNEL says."""
+    payload = channels.publish(name, data=None if data is None else _data(data), **fields)
+    if as_json:
+        _print_json(payload)
+
+
+@_command
+@click.argument("body")
+@click.option("--source", required=True, help="Who is speaking.")
+@click.option("--ref-id", default="", help="Your own key, to dismiss it by.")
+@click.option("--idempotency-key", help="Add nothing while an event with this key is open.")
+@_priority_option
+def event(channels: Channels, as_json: bool, body: str, **fields: Any) -> None:
+    """Add an event to the system channel, and print its id. - reads standard input."""
+    if body == "-":
+        body = _standard_input().decode("utf-8-sig", errors="replace").rstrip("\r\n")
+    event_id = channels.add_event(body, **fields)
+    _report({"event_id": event_id}, event_id, as_json)
+
+
+@_command
+@click.option("--new", is_flag=True, help="Only what this session has not been shown, if any.")
+def show(channels: Channels, as_json: bool, new: bool) -> None:
+    """Print the block that a model would see, as JSON."""
+    sync = _sync(channels)
+    if block := sync.news() if new else sync.block():
+        _print_json(block, indent=2 if sys.stdout.isatty() and not as_json else None)
+
+
+@_command
+@click.argument("name", metavar="CHANNEL")
+@click.option("--event-id", help="Only this event of the system channel.")
+@click.option("--ref-id", help="Only the events with this key.")
+@click.option("--force", is_flag=True, help="Even if its producer owns it, or it was cut short.")
+@click.option("--reason", help="Why. Required for post-molt.")
+def dismiss(channels: Channels, as_json: bool, name: str, **fields: Any) -> None:
+    """Clear CHANNEL, and print whatever of it had not been shown."""
+    result = _sync(channels).system(action="dismiss", channel=name, **fields)
+    if result["status"] == "error":
+        _refuse(result, as_json)
+    _report(result, _dismissed(result), as_json)
+    if "unseen" in result and not as_json:
+        _print_json({"unseen": result["unseen"]}, indent=2)
+
+
+@_command
+@click.argument("name", metavar="CHANNEL")
+def clear(channels: Channels, as_json: bool, name: str) -> None:
+    """As CHANNEL's producer, delete its file, seen or not."""
+    cleared = channels.clear(name)
+    if as_json:
+        _print_json({"channel": name, "cleared": cleared})
+
+
+@_command
+@click.argument("name", metavar="CHANNEL")
+@click.option("--dismiss-with", metavar="VERB", help="Refuse a dismiss, and point to this.")
+def register(channels: Channels, as_json: bool, name: str, dismiss_with: str | None) -> None:
+    """Allow CHANNEL, or a prefix such as 'ci.*', in this folder."""
+    channels.register(name, dismiss_with=dismiss_with)
+    if as_json:
+        _print_json({"channel": name, "dismiss_with": dismiss_with})
+
+
+@_command
+def watch(channels: Channels, as_json: bool) -> None:
+    """Print a line for what is open, then one for each change. Nothing counts as shown."""
+    before = Snapshot({}, {})
+    with suppress(KeyboardInterrupt), closing(channels.watch()) as snapshots:
+        for now in snapshots:
+            for name, change, text in _changes(before, now):
+                line = f"{name} {change}: {text}" if text else f"{name} {change}"
+                _report({"channel": name, "change": change, "text": text}, line, as_json)
+            before = now
+
+
+def _changes(before: Snapshot, now: Snapshot) -> Iterator[tuple[str, str, str]]:
+    for name, payload in now.payloads.items():
+        earlier = before.payloads.get(name)
+        if name == "system" and events_of(payload):
+            known = set(map(repr, events_of(earlier)))
+            added = [event for event in events_of(payload) if repr(event) not in known]
+            for event in added:
+                yield name, "event", f"{event.get('source', '')}: {event.get('body', '')}"
+            if added:
+                continue
+        if payload != earlier:
+            yield name, "updated" if earlier else "published", str(payload.get("header", ""))
+    for file, cause in now.unreadable.items():
+        if before.unreadable.get(file) != cause:
+            yield file.removesuffix(".json"), "unreadable", cause
+    for name in sorted(_present(before) - _present(now)):
+        yield name, "cleared", ""
+
+
+def _present(snapshot: Snapshot) -> set[str]:
+    return {*snapshot.payloads, *(file.removesuffix(".json") for file in snapshot.unreadable)}
+
+
+def _sync(channels: Channels) -> ContextSync:
+    # A person who looks must not use up what is news to the agent.
+    return ContextSync(channels, session=os.environ.get("SAYSO_SESSION") or "sayso channel")
+
+
+def _dismissed(result: Json) -> str:
+    if "set_aside" in result:
+        return f"It could not be read, and is kept as {result['set_aside']}."
+    if "removed" in result:
+        summary = f"Removed {result['removed']}; {result['remaining']} left."
+    else:
+        summary = "Cleared." if result["cleared"] else "Nothing was cleared."
+    return f"{summary} {result.get('message', '')}"
+
+
+def _data(text: str) -> Any:
+    try:
+        return parse_json(_standard_input() if text == "-" else os.fsencode(text))
+    except Invalid as error:
+        raise click.BadParameter(f"{error.message}.", param_hint="--data") from None
+
+
+def _standard_input() -> bytes:
+    raw = sys.stdin.buffer.read(limits.CHANNEL_BYTES + 1)
+    try:
+        check_size(len(raw))
+    except SaysoError as error:
+        raise type(error)(f"Cannot take standard input: {error.message}.") from None
+    return raw
+
+
+def _report(value: Json, line: str, as_json: bool) -> None:
+    if as_json:
+        _print_json(value)
+    else:
+        click.echo(visible(" ".join(line.split())))
+
+
+def _print_json(value: Json, indent: int | None = None) -> None:
+    """The same value, with whatever could drive a terminal written as an escape."""
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    click.echo("".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text))
+
+
+def _refuse(error: Json, as_json: bool) -> None:
+    if not as_json:
+        raise click.ClickException(visible(error["message"]))
+    _print_json(error)
+    raise click.exceptions.Exit(1)
