@@ -197,6 +197,26 @@ def waking(lingtai: str) -> Iterator[Row]:
         )
 
 
+def starting() -> Iterator[Row]:
+    """What a hook pays on each tool call, with bytecode cached as in any installation."""
+    with tempfile.TemporaryDirectory() as directory:
+        environment = {**os.environ, "SAYSO_DIR": directory, "PYTHONPYCACHEPREFIX": directory}
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)
+        side = Sayso(Path(directory))
+        for channel in CHANNELS:
+            side.publish(channel)
+
+        def run(program: str) -> float:
+            start = time.perf_counter()
+            subprocess.run([sys.executable, "-c", program], env=environment, check=True)
+            return (time.perf_counter() - start) * 1e3
+
+        check = "from sayso.channels import ContextSync; ContextSync(session='hook').news()"
+        checking, bare = zip(*((run(check), run("pass")) for _ in range(31)), strict=True)
+        yield Row("Start Python, import, and check for news", "ms", statistics.median(checking))
+        yield Row("Start Python alone", "ms", statistics.median(bare))
+
+
 def together(lingtai: str) -> Iterator[Row]:
     """Raises if either side misreads the other, or an event is lost."""
     with workers(lingtai, "sayso", "lingtai", "sayso", "lingtai", shared=True) as four:
@@ -229,7 +249,7 @@ def rows(lingtai: str | None = None) -> list[Row]:
     lingtai = lingtai or os.environ.get("LINGTAI_PYTHON")
     if not lingtai:
         raise SystemExit("Give --lingtai, or set LINGTAI_PYTHON, to a Python that has lingtai.")
-    return [*together(lingtai), *throughput(lingtai), *waking(lingtai)]
+    return [*together(lingtai), *throughput(lingtai), *waking(lingtai), *starting()]
 
 
 def main() -> None:

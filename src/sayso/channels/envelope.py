@@ -24,7 +24,11 @@ def parse_json(raw: bytes) -> Any:
     except RecursionError:
         raise Invalid(_TOO_DEEP) from None
     except ValueError as error:
-        raise Invalid(f"it is not valid JSON, or not whole yet ({error})") from None
+        # No quote from the file: this is shown as the reader's own words.
+        cause = f"({error}); JSON has no comments, code fences or trailing commas"
+        raise Invalid(
+            f"it is not valid JSON, or not whole yet {cause}" if raw.strip() else "it is empty"
+        ) from None
     if raw.count(b"{") + raw.count(b"[") > limits.JSON_DEPTH:
         _check_depth(value)
     return value

@@ -24,7 +24,7 @@ def active_goal(payload: Json | None) -> Goal | None:
     data = payload.get("data")
     layers = (data if isinstance(data, dict) else {}, payload)
     fields = {k.lower(): v for layer in layers for k, v in layer.items() if v not in (None, "")}
-    if str(fields.get("status")).strip().lower() in _FINISHED:
+    if str(fields.get("status")).strip(" .!").lower() in _FINISHED:
         return None
     name = re.sub(r"[^\w.-]", "-", str(fields.get("id", fields.get("title", "current"))).strip())
     delay = 0.0
@@ -44,7 +44,7 @@ class Reminder:
         self._idle_since = None
 
     def tend(self, snapshot: Snapshot, now: float) -> float | None:
-        """Raise or withdraw the reminder. Returns the seconds until it is due, if it will be."""
+        """Raise or withdraw the reminder. Returns the seconds until it is due: 0 if it just was."""
         if snapshot.unreadable.keys() & {"goal.json", "system.json"}:
             return None
         goal = active_goal(snapshot.payloads.get("goal"))
@@ -74,4 +74,4 @@ class Reminder:
                 ref_id=goal.ref_id,
                 idempotency_key=goal.ref_id,
             )
-        return None
+        return 0.0

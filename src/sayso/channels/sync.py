@@ -181,6 +181,8 @@ class ContextSync:
                 if asleep:
                     self._reminder.restart()
                 elif (due_in := self._reminder.tend(snapshot, self._clock())) is not None:
+                    if due_in == 0:
+                        continue  # the snapshot is older than the reminder
                     pauses.append(due_in)
                 settling = self._settling(snapshot)
                 mail = arrived.popleft() if arrived else None
