@@ -1,0 +1,24 @@
+"""Commands are imported when they are used, so that each starts quickly."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+
+class LazyGroup(click.Group):
+    """A group whose `table` maps each command's name to its `module:attribute`."""
+
+    def __init__(self, *args: Any, table: dict[str, str], **options: Any) -> None:
+        super().__init__(*args, **options)
+        self._table = table
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self._table)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self._table:
+            return None
+        module, _, attribute = self._table[cmd_name].partition(":")
+        command: click.Command = getattr(import_module(module), attribute)
+        return command
