@@ -24,6 +24,10 @@ class Credential(NamedTuple):
 def home_path() -> Path:
     if chosen := os.environ.get("SAYSO_HOME"):
         return Path(chosen).expanduser()
+    return default_home()
+
+
+def default_home() -> Path:
     import platformdirs
 
     return Path(platformdirs.user_data_dir("sayso", appauthor=False))

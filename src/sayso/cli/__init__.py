@@ -8,6 +8,11 @@ from sayso.cli.lazy import LazyGroup
 # `sayso --help` imports every one of these modules: keep heavy imports inside the commands.
 COMMANDS = {
     "serve": "sayso.cli.serve:serve",
+    "notify": "sayso.cli.ask:notify",
+    "ask": "sayso.cli.ask:ask",
+    "wait": "sayso.cli.ask:wait",
+    "run": "sayso.cli.run:run",
+    "call": "sayso.cli.call:call",
     "channel": "sayso.cli.channel:channel",
     "recover": "sayso.cli.recover:recover",
 }

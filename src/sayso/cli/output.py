@@ -1,0 +1,86 @@
+"""What the commands share: reading input, printing safely, and ending with the right status."""
+
+import json
+import math
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from sayso.model import limits
+from sayso.model.errors import Invalid, SaysoError, TooLarge
+
+NO, WRONG_USAGE, PENDING, ENDED, REFUSED, INTERRUPTED = 1, 2, 3, 4, 5, 130
+OVERNIGHT_SECONDS = 24 * 3600
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+class Seconds(click.FloatRange):
+    name = "seconds"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        seconds = super().convert(value, param, ctx)
+        if not math.isfinite(seconds):
+            self.fail(f"{value} is not a number of seconds.", param, ctx)
+        return seconds
+
+
+timeout_option = click.option(
+    "--timeout", type=Seconds(min=0), help="Stop waiting after this long.  [default: at expiry]"
+)
+overnight_ttl_option = click.option(
+    "--ttl",
+    type=Seconds(min=0, min_open=True),
+    default=OVERNIGHT_SECONDS,
+    help="How long it can be answered.  [default: 24 hours]",
+)
+
+
+def say(text: str, *, err: bool = False) -> None:
+    """Print text that others may have written, with nothing left that could drive a terminal."""
+    if not (text.isascii() and text.isprintable()):
+        from sayso.model.text import visible
+
+        text = visible(text)
+    click.echo(text, err=err)
+
+
+def print_json(value: object, indent: int | None = None) -> None:
+    """The same value, with whatever could drive a terminal written as an escape."""
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    click.echo(re.sub(r"[^\n -~]", _escaped_unless_printable, text))
+
+
+def text_or_input(text: str | None) -> str | None:
+    """`-` stands for standard input."""
+    if text != "-":
+        return text
+    raw = sys.stdin.buffer.read(limits.REQUEST_BYTES + 1)
+    if len(raw) > limits.REQUEST_BYTES:
+        raise TooLarge("Standard input is over the limit of 1 MiB.")
+    try:
+        return raw.decode("utf-8-sig").replace("\r\n", "\n").rstrip("\n")
+    except UnicodeDecodeError as error:
+        raise Invalid(f"Standard input is not UTF-8, at byte {error.start}.") from None
+
+
+@contextmanager
+def reporting_refusals(as_json: bool = False, status: int = REFUSED) -> Iterator[None]:
+    try:
+        yield
+    except SaysoError as error:
+        if as_json:
+            print_json(error.to_json())
+        else:
+            say(f"Error: {error.message}", err=True)
+        sys.exit(status)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)  # Click would exit 1, which means no
+
+
+def _escaped_unless_printable(match: re.Match[str]) -> str:
+    return match[0] if match[0].isprintable() else json.dumps(match[0])[1:-1]

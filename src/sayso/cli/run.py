@@ -1,0 +1,97 @@
+"""`sayso run`: a command that runs only with consent."""
+
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sayso.cli import output
+from sayso.client.clients import Client
+from sayso.client.outcomes import Consent, ConsentPending
+from sayso.model.errors import Invalid, NotFound, SaysoError
+
+DID_NOT_RUN = 125
+
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+class _Wrapper(click.Command):
+    """Even wrong usage exits 125, since any lower status could be the command's own."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            error.show()
+            sys.exit(DID_NOT_RUN)
+
+
+@click.command(cls=_Wrapper, context_settings={"allow_interspersed_args": False})
+@click.option("--reason", default="Run a command", help="Why, for the person who decides.")
+@click.option("--risk", type=click.Choice(["low", "moderate", "high"], case_sensitive=False))
+@output.timeout_option
+@output.overnight_ttl_option
+@click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
+def run(command: tuple[str, ...], timeout: float | None, ttl: float, **terms: Any) -> None:
+    """Run COMMAND only if a person allows it.
+
+    Exits with the command's status, or 125 if it did not run. No shell is involved: for a
+    pipeline, run `sh -c '...'`.
+    """
+    with output.reporting_refusals(status=DID_NOT_RUN):
+        if shutil.which(command[0]) is None:
+            raise NotFound(f"There is no program {command[0]!r} to run.")
+        client = Client()
+        consent = _seek(client, command, timeout_seconds=timeout, ttl_seconds=ttl, **terms)
+    status, detail = _execute(command)
+    try:
+        outcome = "failed" if status else "ok"
+        client.call("consent_report", use_id=consent.use_id, outcome=outcome, detail=detail)
+    except SaysoError as error:
+        output.say(f"sayso: the hub was not told how it ended. {error.message}", err=True)
+    sys.exit(status)
+
+
+def _seek(client: Client, command: tuple[str, ...], **terms: Any) -> Consent:
+    """Get consent, or leave no card behind: nothing would act on its approval."""
+    asked: list[str] = []
+
+    def note_id(request_id: str) -> None:
+        asked.append(request_id)
+        if sys.stderr.isatty():
+            output.say(f"Waiting for consent ({request_id})…", err=True)
+
+    for number in _STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, signal.default_int_handler)
+    context = {"command": shlex.join(command), "cwd": str(Path.cwd())}
+    try:
+        return client.consent("host.shell", context=context, on_pending=note_id, **terms)
+    except (ConsentPending, KeyboardInterrupt) as error:
+        with suppress(SaysoError):
+            for request_id in asked:
+                client.cancel(request_id, "The command stopped waiting, and did not run.")
+        cause = "Nobody decided in time" if isinstance(error, ConsentPending) else "Interrupted"
+        raise Invalid(f"{cause}, so the command did not run.") from None
+
+
+def _execute(command: tuple[str, ...]) -> tuple[int, str]:
+    """The exit status, and how it ended in words."""
+    try:
+        process = subprocess.Popen(command, close_fds=False)
+    except OSError as error:
+        output.say(f"Error: cannot run {command[0]!r}: {error.strerror}.", err=True)
+        return DID_NOT_RUN, f"Could not start: {error.strerror}"
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the terminal sends it to the command too
+    for number in _STOP_SIGNALS:
+        signal.signal(number, lambda received, _: process.send_signal(received))
+    status = process.wait()
+    if status < 0:
+        return 128 - status, f"Ended by signal {-status}"
+    return status, f"Exit status {status}"

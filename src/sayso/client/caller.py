@@ -1,0 +1,112 @@
+"""Making one call as someone: its defaults, and when it is safe to make it again."""
+
+import os
+from collections.abc import Mapping
+from time import monotonic
+from typing import NamedTuple
+
+from sayso.client.network import Network
+from sayso.client.transport import Json, NotSent, Transport
+from sayso.model import limits
+from sayso.model.errors import Invalid, RateLimited, Unavailable
+
+_KEYED = {"notification_send", "request_send", "consent_request", "consent_request_resolve"}
+_IN_A_PROJECT = {"notification_send", "request_send", "consent_request", "consent_grant", "email"}
+_READS = {"whoami", "card_get", "get_notifications", "get_unread_count", "pairing_wait"}
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 1.0
+
+
+class Caller(NamedTuple):
+    transport: Transport
+    network: Network
+    patience: float
+    session: str | None = None
+    project: str | None = None
+    person: str | None = None
+    context: str | None = None
+    for_model: bool = False
+
+    async def call(self, name: str, given: Mapping[str, object], until: float = 0) -> Json:
+        """Call a capability.
+
+        With no hub this fails at once, unless the caller knows of one and will look for it
+        `until` that monotonic time. A call that has reached the hub is repeated, if that is safe,
+        for as long as it meant to wait.
+        """
+        params, headers = self._completed(name, given), self._headers()
+        wait, start = _wait_of(params), monotonic()
+        wait_ends, gives_up = start + wait, max(start + (wait or self.patience), until)
+        hub_exists, pause = until > 0, _FIRST_PAUSE
+        while True:
+            tried_at = monotonic()
+            try:
+                return await self.transport.post(
+                    self.network, name, params, headers, wait=wait, patience=self.patience
+                )
+            except RateLimited as error:
+                delay = error.details.get("retry_after")
+                if not isinstance(delay, int | float) or monotonic() + delay > gives_up:
+                    raise
+            except Unavailable as error:
+                may_retry = hub_exists if isinstance(error, NotSent) else _repeatable(name, params)
+                if not may_retry or monotonic() >= gives_up:
+                    raise
+                lasted = monotonic() - tried_at > _LONGEST_PAUSE
+                pause = _FIRST_PAUSE if lasted else min(pause * 2, _LONGEST_PAUSE)
+                # Spread out, so that a restarted hub is not met by all its waiters at once.
+                delay = min(pause * (0.5 + os.urandom(1)[0] / 512), gives_up - monotonic())
+            hub_exists = True
+            await self.network.sleep(max(delay, 0))
+            if wait:
+                wait = params["timeout_seconds"] = max(wait_ends - monotonic(), 0.001)
+
+    def _completed(self, name: str, given: Mapping[str, object]) -> Json:
+        params = {key: value for key, value in given.items() if value is not None}
+        if name in _KEYED:
+            params.setdefault("idempotency_key", new_key())
+        # A person's mail is for the agent wherever it works, unless they say where.
+        if self.project and name in _IN_A_PROJECT and _action(params) != "send":
+            params.setdefault("project", self.project)
+        return params
+
+    def _headers(self) -> dict[str, str]:
+        headers = {
+            "X-Sayso-Session": self.session,
+            "X-Sayso-Person": self.person,
+            "X-Sayso-Context": self.context,
+            "X-Sayso-Role": "assistant" if self.for_model else None,
+        }
+        return {header: _checked(header, text) for header, text in headers.items() if text}
+
+
+def new_key() -> str:
+    return os.urandom(16).hex()
+
+
+def _checked(header: str, text: str) -> str:
+    # HTTP drops outer spaces, which would turn one person's id into another's.
+    if len(text) > limits.NAME_CHARS or not text.isprintable() or text != text.strip():
+        raise Invalid(
+            f"The {header.removeprefix('X-Sayso-').lower()} must be one line of at most "
+            f"{limits.NAME_CHARS} characters, with no space at either end."
+        )
+    return text
+
+
+def _repeatable(name: str, params: Json) -> bool:
+    """Whether doing it twice is the same as doing it once. A job's lease serves as its key."""
+    reads = name in _READS or name.endswith(("_poll", "_list", "_list_pending"))
+    return reads or _action(params) == "check" or "idempotency_key" in params or "lease" in params
+
+
+def _action(params: Json) -> str:
+    return str(params.get("action", "")).strip().lower()
+
+
+def _wait_of(params: Json) -> float:
+    """How long the hub may hold this call. A bad value is the hub's to refuse."""
+    try:
+        wait = float(params.get("timeout_seconds", 0))
+    except (TypeError, ValueError, OverflowError):
+        return 0
+    return wait if 0 <= wait <= limits.WAIT_SECONDS else 0

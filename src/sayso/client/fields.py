@@ -1,0 +1,54 @@
+"""The optional parameters of the client's methods, for type checkers. The hub validates them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+Choice = str | Mapping[str, str]
+Risk = Literal["low", "moderate", "high"]
+Mode = Literal["once", "temporary", "always"]
+
+
+class Routing(TypedDict, total=False):
+    surfaces: Sequence[str] | None
+    project: str | None
+    ttl_seconds: float | None
+    idempotency_key: str | None
+
+
+class NotificationFields(Routing, total=False):
+    priority: Literal["low", "normal", "high", "urgent"] | None
+    category: Literal["call", "task", "task_completed", "plan", "system"] | None
+    source: str | None
+    tags: Sequence[str] | None
+    entity_type: str | None
+    entity_id: str | None
+    to: str | Sequence[str] | None
+
+
+class FollowUp(TypedDict, total=False):
+    callback: Mapping[str, Any] | None
+    callback_session_id: str | None
+    terminal: bool | None
+
+
+class QuestionFields(NotificationFields, FollowUp, total=False):
+    pass
+
+
+class RequestFields(QuestionFields, total=False):
+    response_type: Literal["boolean", "choice", "freeform", "range", "custom"] | None
+    choices: Sequence[Choice] | None
+    multiple: bool | None
+    number_range: Mapping[str, float] | None
+    custom_template: Mapping[str, Any] | None
+
+
+class ConsentTerms(Routing, FollowUp, total=False):
+    risk: Risk | None
+    default_ttl: float | None
+    modes: Sequence[Mode] | None
+    requester: str | None
+
+
+class ConsentFields(ConsentTerms, total=False):
+    context: Mapping[str, Any] | None

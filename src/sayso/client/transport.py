@@ -1,0 +1,188 @@
+"""One POST to the hub, over a kept-alive connection.
+
+It reads no proxy variable and follows no redirect, so a token goes only where it was meant to.
+"""
+
+import json
+import re
+from collections import deque
+from collections.abc import Mapping
+from time import monotonic
+from typing import Any
+
+from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
+
+from sayso import __version__
+from sayso.client.address import HOW_TO_START, Locator, Origin
+from sayso.client.connection import Connection
+from sayso.client.network import Network
+from sayso.model import limits
+from sayso.model.errors import Invalid, NotFound, SaysoError, TooLarge, Unavailable
+
+Json = dict[str, Any]
+
+_IDLE_CONNECTIONS = 64
+
+
+class NotSent(Unavailable):
+    """The call never left this machine, so it had no effect."""
+
+
+class Transport:
+    """Safe to share between threads, tasks and event loops."""
+
+    def __init__(self, locator: Locator) -> None:
+        self.locator = locator
+        self._idle: deque[Connection] = deque(maxlen=_IDLE_CONNECTIONS)
+
+    async def post(
+        self,
+        network: Network,
+        name: str,
+        params: Json,
+        headers: Mapping[str, str],
+        *,
+        wait: float,
+        patience: float,
+    ) -> Json:
+        """The result, or a `SaysoError`. It takes `wait + patience` seconds at most."""
+        try:
+            origin, token = self.locator.locate()
+        except Unavailable as error:
+            raise NotSent(error.message) from None
+        request = _request(origin, token, name, params, headers)
+        start = monotonic()
+        connection = self._reuse(origin) or await _connect(origin, network, start + patience)
+        connection.network, connection.deadline = network, start + wait + patience
+        response = _Response()
+        try:
+            await connection.send(request)
+            await response.read(connection)
+        except OSError as error:
+            raise Unavailable(f"The hub at {origin.url} did not reply: {_cause(error)}.") from None
+        except (HttpParserError, HttpParserUpgrade):
+            raise Unavailable(f"What listens at {origin.url} does not speak HTTP.") from None
+        finally:
+            if response.keep_alive:
+                self._idle.append(connection)
+            else:
+                connection.close()
+        return _result(origin, response)
+
+    def close(self) -> None:
+        while connection := self._take_idle():
+            connection.close()
+
+    def _reuse(self, origin: Origin) -> Connection | None:
+        while connection := self._take_idle():
+            if connection.origin == origin and connection.is_reusable():
+                return connection
+            connection.close()
+        return None
+
+    def _take_idle(self) -> Connection | None:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return None
+
+
+class _Response:
+    """Collects what httptools parses."""
+
+    def __init__(self) -> None:
+        self.status = 0
+        self.body = bytearray()
+        self.location = ""
+        self.keep_alive = False
+        self._complete = False
+
+    async def read(self, connection: Connection) -> None:
+        self._parser = HttpResponseParser(self)
+        try:
+            while not self._complete and (data := await connection.receive()):
+                self._parser.feed_data(data)
+        finally:
+            del self._parser  # they refer to each other
+        # A proxy's error page may end with the connection, and no stated length.
+        if not self._complete and self.status <= 200:
+            raise ConnectionError("the connection closed")
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        if name.lower() == b"location":
+            self.location = value.decode("latin-1")
+
+    def on_headers_complete(self) -> None:
+        self.status = self._parser.get_status_code()
+
+    def on_body(self, data: bytes) -> None:
+        self.body += data
+
+    def on_message_complete(self) -> None:
+        if self.status >= 200:
+            self._complete, self.keep_alive = True, self._parser.should_keep_alive()
+
+
+async def _connect(origin: Origin, network: Network, deadline: float) -> Connection:
+    kind = Connection
+    if origin.scheme == "https":
+        from sayso.client.tls import TlsConnection
+
+        kind = TlsConnection
+    connection = kind(origin, network, deadline)
+    try:
+        await connection.open()
+    except OSError as error:
+        connection.close()
+        raise NotSent(f"No hub answers at {origin.url}: {_cause(error)}. {HOW_TO_START}") from None
+    return connection
+
+
+def _request(
+    origin: Origin, token: str, name: str, params: Json, headers: Mapping[str, str]
+) -> bytes:
+    if not re.fullmatch(r"\w+", name, re.ASCII):
+        raise NotFound(f"There is no capability {name!r}. capability_list names them all.")
+    if not token.isascii() or not token.isprintable():
+        raise Invalid("The token holds a line break or another character that no token has.")
+    try:
+        body = json.dumps(params, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+        content = body.encode()
+    except (TypeError, ValueError, RecursionError) as error:
+        raise Invalid(f"The parameters of {name} cannot be sent as JSON: {error}.") from None
+    if len(content) > limits.REQUEST_BYTES:
+        raise TooLarge(f"This call is {len(content):,} bytes, and the limit is 1 MiB.")
+    lines = [
+        f"POST {origin.prefix}/v1/{name} HTTP/1.1",
+        f"Host: {origin.authority}",
+        f"User-Agent: sayso/{__version__}",
+        "Content-Type: application/json",
+        f"Content-Length: {len(content)}",
+        *([f"Authorization: Bearer {token}"] if token else []),
+        *(f"{header}: {value}" for header, value in headers.items()),
+    ]
+    return "\r\n".join([*lines, "", ""]).encode() + content
+
+
+def _result(origin: Origin, response: _Response) -> Json:
+    if 300 <= response.status < 400:
+        raise Invalid(
+            f"{origin.url} redirects to {response.location!r}, and a token follows no redirect. "
+            "Use the hub's own address."
+        )
+    try:
+        body = json.loads(response.body)
+    except ValueError:
+        body = None
+    if isinstance(body, dict) and response.status == 200:
+        return body
+    if isinstance(body, dict) and body.get("status") == "error":
+        raise SaysoError.from_json(body)
+    kind = Unavailable if response.status >= 500 else SaysoError
+    raise kind(f"{origin.url} answered HTTP {response.status}, and not as a Sayso hub does.")
+
+
+def _cause(error: OSError) -> str:
+    if isinstance(error, ConnectionRefusedError):
+        return "the connection was refused"
+    return "timed out" if isinstance(error, TimeoutError) else error.strerror or str(error)

@@ -1,0 +1,99 @@
+"""Asking, then waiting for as long as it takes, across restarts of the hub."""
+
+import math
+from collections.abc import Callable, Mapping
+from time import monotonic
+
+from sayso.client.caller import Caller, new_key
+from sayso.client.transport import Json
+from sayso.model import limits
+from sayso.model.errors import Invalid, Unavailable
+
+OnPending = Callable[[str], object]
+
+_OPEN = ("pending", "timeout")
+_DAY_SECONDS = 24 * 3600
+
+
+async def request(
+    caller: Caller,
+    fields: Mapping[str, object],
+    timeout: float | None,
+    on_pending: OnPending | None,
+) -> Json:
+    """Send a request, and return its `request_poll` result."""
+    deadline = _deadline(timeout)
+    record = await caller.call("request_send", fields)
+    request_id = record["notification_id"]
+    if on_pending:
+        on_pending(request_id)
+    params = {"notification_id": request_id}
+    return await _follow(caller, "request_poll", params, request_id, deadline, _lifetime(fields))
+
+
+async def resume(caller: Caller, request_id: str, timeout: float | None) -> Json:
+    deadline = _deadline(timeout)
+    params = {"notification_id": request_id}
+    outcome = await caller.call("request_poll", params)
+    if outcome.get("consent"):
+        raise Invalid(
+            f"{request_id} asks for consent, and waiting on it would permit nothing. "
+            "Repeat the call that asked for it."
+        )
+    if outcome["status"] not in _OPEN:
+        return outcome
+    return await _follow(caller, "request_poll", params, request_id, deadline, _DAY_SECONDS)
+
+
+async def consent(
+    caller: Caller,
+    fields: Mapping[str, object],
+    timeout: float | None,
+    on_pending: OnPending | None,
+) -> Json:
+    """Ask for consent, and return the last `consent_request` result."""
+    deadline = _deadline(timeout)
+    # Under one key every repeat follows the same card, and is told of the same use.
+    params = {**fields, "idempotency_key": fields.get("idempotency_key") or new_key()}
+    result = await caller.call("consent_request", params)
+    if result["status"] not in _OPEN:
+        return result
+    request_id = result["request_id"]
+    if on_pending:
+        on_pending(request_id)
+    return await _follow(caller, "consent_request", params, request_id, deadline, _lifetime(fields))
+
+
+async def _follow(
+    caller: Caller,
+    name: str,
+    params: Mapping[str, object],
+    request_id: str,
+    deadline: float,
+    lifetime: float,
+) -> Json:
+    """Repeat a waiting call until the request ends or the deadline comes."""
+    expiry = monotonic() + lifetime
+    while True:
+        now = monotonic()
+        # A hub that is still away when the request has expired is not worth waiting for.
+        until = min(deadline, max(expiry, now) + caller.patience)
+        wait = max(0, min(until - now, limits.WAIT_SECONDS))
+        try:
+            result = await caller.call(name, {**params, "timeout_seconds": wait}, until)
+        except Unavailable as error:
+            raise Unavailable(error.message, request_id=request_id) from None
+        if result["status"] not in _OPEN:
+            return result
+        if wait >= deadline - now:
+            return {**result, "status": "timeout"}
+
+
+def _deadline(timeout: float | None) -> float:
+    if timeout is not None and not timeout >= 0:
+        raise Invalid("timeout_seconds must be 0 or more.")
+    return monotonic() + (math.inf if timeout is None else timeout)
+
+
+def _lifetime(fields: Mapping[str, object]) -> float:
+    return float(str(fields.get("ttl_seconds") or _DAY_SECONDS))
