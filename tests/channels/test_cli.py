@@ -6,14 +6,14 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from sayso.cli.channel import channel
+from sayso.cli import main
 from tests.channels.support import bodies, shown_bodies
 
 ESCAPES = "\x1b[2J\x9b31m\u202e\x7f"
 
 
 def run(*arguments, status=0, stdin=None):
-    result = CliRunner().invoke(channel, arguments, input=stdin, catch_exceptions=False)
+    result = CliRunner().invoke(main, ["channel", *arguments], input=stdin, catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result.output
 
@@ -40,21 +40,21 @@ def test_looking_does_not_use_up_the_agents_news(sync):
 
 
 def test_register_and_clear(channels):
-    assert "sayso channel register deploy" in run("publish", "deploy", "--header", "x", status=1)
+    assert "sayso channel register deploy" in run("publish", "deploy", "--header", "x", status=5)
     run("register", "deploy", "--dismiss-with", "deploy ack")
-    run("publish", "deploy", "--header", "x", "--data", "-", stdin="[1]".encode("utf-16"))
+    run("publish", "deploy", "--header", "x", "--data", "-", stdin="[1]\r\n".encode("utf-8-sig"))
     assert channels.read("deploy")["data"] == [1]
-    assert "deploy ack" in run("dismiss", "deploy", status=1)
+    assert "deploy ack" in run("dismiss", "deploy", status=5)
     assert json.loads(run("clear", "deploy", "--json"))["cleared"] is True
 
 
 def test_refusals_name_their_cause(write):
     assert "not valid JSON" in run("publish", "cron", "--header", "x", "--data", "{a}", status=2)
-    assert "1 MiB" in run("event", "-", "--source", "ci", stdin="x" * 2**21, status=1)
-    refusal = json.loads(run("dismiss", "goal", "--force", "--json", status=1))
+    assert "1 MiB" in run("event", "-", "--source", "ci", stdin="x" * 2**21, status=5)
+    refusal = json.loads(run("dismiss", "goal", "--force", "--json", status=5))
     assert refusal["reason"] == "protected_channel"
     write("cron.json", "").with_name("bash.json").mkdir()
-    assert "bash.json" in run("publish", "bash", "--header", "x", status=1)
+    assert "bash.json" in run("publish", "bash", "--header", "x", status=5)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -11,9 +12,10 @@ def example(language):
 
 
 def test_the_shell_example(channels, tmp_path):
-    program = "from sayso.cli.channel import channel; channel()"
-    script = f'sayso() {{ shift; "$0" -c "{program}" "$@"; }}\n{example("sh")}'
-    output = subprocess.check_output(["sh", "-ec", script, sys.executable], cwd=tmp_path, text=True)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    output = subprocess.check_output(
+        ["sh", "-ec", example("sh")], cwd=tmp_path, env={**os.environ, "PATH": path}, text=True
+    )
     assert "Tests are green" in output
     assert list(channels.collect()) == ["bash", "cron"]
 

@@ -1,5 +1,8 @@
 """A folder that many processes share: one lock, atomic writes, and reads that follow no link."""
 
+# Building a Path costs as much as the system call, so the busy methods use plain strings.
+# ruff: noqa: PTH105, PTH108, PTH123, PTH208
+
 import os
 import stat
 import sys
@@ -53,21 +56,16 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._prefix = f"{path}{os.sep}"
+        self._drafts = path / ".drafts"
 
     def exists(self) -> bool:
-        try:
-            mode = self.path.lstat().st_mode
-        except FileNotFoundError:
-            return False
-        if not stat.S_ISDIR(mode):
-            raise Invalid(f"{self.path} is a link or a file. It must be a plain folder.")
-        return True
+        return _is_folder(self.path)
 
     def create(self) -> None:
         if not self.exists():
             with suppress(FileExistsError):
                 self.path.mkdir(parents=True)
-                self.write(".gitignore", b"*\n")
+                (self.path / ".gitignore").write_bytes(b"*\n")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -83,7 +81,7 @@ class Folder:
     def names(self) -> list[str]:
         with suppress(FileNotFoundError):
             if self.exists():
-                return sorted(os.listdir(self.path))  # noqa: PTH208 - a Path each costs as much as a read
+                return sorted(os.listdir(self.path))
         return []
 
     def read(self, name: str) -> bytes | None:
@@ -106,12 +104,16 @@ class Folder:
             os.close(descriptor)
 
     def write(self, name: str, content: bytes) -> None:
+        # Drafted in a subfolder, so that a watcher sees one event and need not wait for more.
         # The lock makes a fixed name safe, so killed writers cannot pile up leftovers.
-        draft = self.path / f".{name}.tmp"
-        draft.unlink(missing_ok=True)
-        with draft.open("xb") as file:
+        if not _is_folder(self._drafts):
+            self._drafts.mkdir(exist_ok=True)
+        draft = f"{self._drafts}{os.sep}{name}.tmp"
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+        with open(draft, "xb") as file:
             file.write(content)
-        draft.replace(self._prefix + name)
+        os.replace(draft, self._prefix + name)
 
     def remove(self, name: str) -> bool:
         try:
@@ -128,6 +130,16 @@ class Folder:
         with suppress(OSError):
             return (self.path / name).lstat().st_mtime
         return 0.0
+
+
+def _is_folder(path: Path) -> bool:
+    try:
+        mode = path.lstat().st_mode
+    except FileNotFoundError:
+        return False
+    if not stat.S_ISDIR(mode):
+        raise Invalid(f"{path} is a link or a file. It must be a plain folder.")
+    return True
 
 
 def check_size(size: int) -> None:

@@ -51,7 +51,7 @@ class Memory:
 
     def _forget_old_sessions(self) -> None:
         for name in self._folder.names():
-            if self._folder.modified_at(name) < time.time() - SESSION_SECONDS:
+            if name[0] != "." and self._folder.modified_at(name) < time.time() - SESSION_SECONDS:
                 self._folder.remove(name)
 
 

@@ -48,6 +48,7 @@ class Channels:
         self._allowed: dict[str, str | None] = dict.fromkeys(allow)
         for pattern in self._allowed:
             check_name(pattern.removesuffix("*"))
+        self._always_allowed = Allowlist(self._allowed)
 
     def path(self, channel: str) -> Path:
         return self.folder.path / f"{channel}.json"
@@ -71,7 +72,7 @@ class Channels:
     def allowlist(self) -> Allowlist:
         with suppress(SaysoError):  # `snapshot` names an unreadable registry
             return Allowlist(self._allowed | self._registered())
-        return Allowlist(self._allowed)
+        return self._always_allowed
 
     def publish(
         self,
@@ -84,7 +85,7 @@ class Channels:
         instructions: str | None = None,
     ) -> Json:
         """Replace a channel's payload, atomically, and return it."""
-        self.allowlist().check(channel)
+        self._check(channel)
         payload = {
             "header": header,
             "icon": icon,
@@ -102,7 +103,7 @@ class Channels:
 
     def clear(self, channel: str) -> bool:
         """A producer takes its payload back. Returns whether there was one."""
-        self.allowlist().check(channel)
+        self._check(channel)
         if not self.folder.exists():
             return False
         with self.folder.locked():
@@ -159,7 +160,7 @@ class Channels:
 
     def read(self, channel: str) -> Json | None:
         """One payload, or None. Raises a `SaysoError` with the cause if it is unreadable."""
-        self.allowlist().check(channel)
+        self._check(channel)
         return self._read(channel) if self.folder.exists() else None
 
     def snapshot(self) -> Snapshot:
@@ -206,6 +207,10 @@ class Channels:
                     yield (last := snapshot)
                 rung.wait(BACKSTOP_SECONDS)
                 rung.clear()
+
+    def _check(self, channel: str) -> None:
+        if channel not in self._always_allowed:
+            self.allowlist().check(channel)
 
     def _read(self, channel: str) -> Json | None:
         raw = self.folder.read(f"{channel}.json")

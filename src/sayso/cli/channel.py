@@ -1,6 +1,5 @@
 """`sayso channel`: the .notification/ protocol from a shell. It needs no hub."""
 
-import json
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -12,10 +11,8 @@ import click
 
 from sayso.channels import Channels, ContextSync, Snapshot
 from sayso.channels.envelope import DEFAULT_ICON, PRIORITIES, Json, events_of, parse_json
-from sayso.channels.folder import check_size
-from sayso.model import limits
+from sayso.cli.output import json_option, print_json, reporting_refusals, say, text_or_input
 from sayso.model.errors import Invalid, SaysoError
-from sayso.model.text import visible
 
 _priority_option = click.option(
     "--priority", type=click.Choice(PRIORITIES, case_sensitive=False), default="normal"
@@ -28,20 +25,18 @@ def channel() -> None:
 
 
 def _command(function: Callable[..., None]) -> click.Command:
-    """A subcommand that takes --json, is handed the channels, and exits 1 when refused."""
+    """A subcommand that takes --json, is handed the channels, and reports refusals."""
 
     @wraps(function)
     def run(as_json: bool, **options: Any) -> None:
-        try:
-            function(Channels(), as_json, **options)
-        except SaysoError as error:
-            _refuse(error.to_json(), as_json)
-        except BrokenPipeError:
-            raise  # Click ends quietly, as after `watch | head -1`
-        except OSError as error:
-            _refuse(SaysoError(str(error)).to_json(), as_json)
+        with reporting_refusals(as_json):
+            try:
+                function(Channels(), as_json, **options)
+            except BrokenPipeError:
+                raise  # Click ends quietly, as after `watch | head -1`
+            except OSError as error:
+                raise SaysoError(str(error)) from None
 
-    json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
     return channel.command()(json_option(run))
 
 
@@ -56,7 +51,7 @@ def publish(channels: Channels, as_json: bool, name: str, data: str | None, **fi
     """Replace what CHANNEL says."""
     payload = channels.publish(name, data=None if data is None else _data(data), **fields)
     if as_json:
-        _print_json(payload)
+        print_json(payload)
 
 
 @_command
@@ -67,9 +62,7 @@ def publish(channels: Channels, as_json: bool, name: str, data: str | None, **fi
 @_priority_option
 def event(channels: Channels, as_json: bool, body: str, **fields: Any) -> None:
     """Add an event to the system channel, and print its id. - reads standard input."""
-    if body == "-":
-        body = _standard_input().decode("utf-8-sig", errors="replace").rstrip("\r\n")
-    event_id = channels.add_event(body, **fields)
+    event_id = channels.add_event(text_or_input(body) or "", **fields)
     _report({"event_id": event_id}, event_id, as_json)
 
 
@@ -79,7 +72,7 @@ def show(channels: Channels, as_json: bool, new: bool) -> None:
     """Print the block that a model would see, as JSON."""
     sync = _sync(channels)
     if block := sync.news() if new else sync.block():
-        _print_json(block, indent=2 if sys.stdout.isatty() and not as_json else None)
+        print_json(block, indent=2 if sys.stdout.isatty() and not as_json else None)
 
 
 @_command
@@ -92,10 +85,11 @@ def dismiss(channels: Channels, as_json: bool, name: str, **fields: Any) -> None
     """Clear CHANNEL, and print whatever of it had not been shown."""
     result = _sync(channels).system(action="dismiss", channel=name, **fields)
     if result["status"] == "error":
-        _refuse(result, as_json)
+        # Its `reason` is the protocol's own, and overrides the general one.
+        raise SaysoError(result.pop("message"), **result)
     _report(result, _dismissed(result), as_json)
     if "unseen" in result and not as_json:
-        _print_json({"unseen": result["unseen"]}, indent=2)
+        print_json({"unseen": result["unseen"]}, indent=2)
 
 
 @_command
@@ -104,7 +98,7 @@ def clear(channels: Channels, as_json: bool, name: str) -> None:
     """As CHANNEL's producer, delete its file, seen or not."""
     cleared = channels.clear(name)
     if as_json:
-        _print_json({"channel": name, "cleared": cleared})
+        print_json({"channel": name, "cleared": cleared})
 
 
 @_command
@@ -114,7 +108,7 @@ def register(channels: Channels, as_json: bool, name: str, dismiss_with: str | N
     """Allow CHANNEL, or a prefix such as 'ci.*', in this folder."""
     channels.register(name, dismiss_with=dismiss_with)
     if as_json:
-        _print_json({"channel": name, "dismiss_with": dismiss_with})
+        print_json({"channel": name, "dismiss_with": dismiss_with})
 
 
 @_command
@@ -169,35 +163,13 @@ def _dismissed(result: Json) -> str:
 
 def _data(text: str) -> Any:
     try:
-        return parse_json(_standard_input() if text == "-" else os.fsencode(text))
+        return parse_json((text_or_input(text) or "").encode(errors="surrogateescape"))
     except Invalid as error:
-        raise click.BadParameter(f"{error.message}.", param_hint="--data") from None
-
-
-def _standard_input() -> bytes:
-    raw = sys.stdin.buffer.read(limits.CHANNEL_BYTES + 1)
-    try:
-        check_size(len(raw))
-    except SaysoError as error:
-        raise type(error)(f"Cannot take standard input: {error.message}.") from None
-    return raw
+        raise click.BadParameter(error.message, param_hint="--data") from None
 
 
 def _report(value: Json, line: str, as_json: bool) -> None:
     if as_json:
-        _print_json(value)
+        print_json(value)
     else:
-        click.echo(visible(" ".join(line.split())))
-
-
-def _print_json(value: Json, indent: int | None = None) -> None:
-    """The same value, with whatever could drive a terminal written as an escape."""
-    text = json.dumps(value, ensure_ascii=False, indent=indent)
-    click.echo("".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text))
-
-
-def _refuse(error: Json, as_json: bool) -> None:
-    if not as_json:
-        raise click.ClickException(visible(error["message"]))
-    _print_json(error)
-    raise click.exceptions.Exit(1)
+        say(" ".join(line.split()))
