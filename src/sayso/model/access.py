@@ -1,0 +1,86 @@
+"""Who is calling, and what each role may do."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Literal
+
+from sayso.model.time import NEVER
+
+OWNER = "owner"
+
+Role = Literal["agent", "assistant", "person", "admin", "answerer"]
+Context = Literal["chat", "voice", "task"]
+
+
+class Permission(StrEnum):
+    SEND = "Notification:Instance:Send"
+    FOLLOW = "Request:Instance:Follow"
+    ASK_CONSENT = "Consent:Instance:Request"
+    LIST_GRANTS = "Grant:Collection:List"
+    REVOKE_GRANTS = "Grant:Instance:Revoke"
+    MAILBOX = "Mail:Collection:Read"
+    RUN_JOBS = "Job:Instance:Run"
+    LIST_INBOX = "Notification:Collection:List"
+    MARK_READ = "Notification:Instance:MarkRead"
+    SEE_CARDS = "Card:Collection:List"
+    ANSWER = "Request:Instance:Respond"
+    GRANT = "Grant:Instance:Create"
+    MANAGE_SURFACES = "Surface:Collection:Manage"
+    MANAGE_AGENTS = "Agent:Collection:Manage"
+    MANAGE_TOKENS = "Token:Collection:Manage"
+    SEE_ACTIVITY = "Activity:Collection:List"
+    ADMINISTER = "Hub:Instance:Administer"
+
+
+_AGENT = frozenset(
+    {
+        Permission.SEND,
+        Permission.FOLLOW,
+        Permission.ASK_CONSENT,
+        Permission.LIST_GRANTS,
+        Permission.REVOKE_GRANTS,
+        Permission.MAILBOX,
+        Permission.RUN_JOBS,
+    }
+)
+ROLES: dict[Role, frozenset[Permission]] = {
+    "agent": _AGENT,
+    "assistant": _AGENT | {Permission.LIST_INBOX, Permission.MARK_READ},
+    "person": frozenset(Permission) - {Permission.ADMINISTER},
+    "admin": frozenset(Permission),
+    "answerer": frozenset({Permission.SEE_CARDS, Permission.ANSWER}),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """A credential in use. `person` is whom it acts for, and scopes all that it sees."""
+
+    token_id: str
+    person: str
+    agent_id: int
+    agent: str
+    role: Role
+    permissions: frozenset[Permission]
+    any_person: bool = False
+    surface: str = "api"
+    expires_at: int = NEVER
+    person_named: bool = False
+    """The application chose `person` for this call."""
+    for_model: bool = False
+    """A model writes this call's parameters."""
+
+    def may(self, permission: Permission) -> bool:
+        return permission in self.permissions
+
+    @property
+    def is_person(self) -> bool:
+        """Whether a human is behind it, who sees all their agents' doings."""
+        return self.role in ("person", "admin", "answerer") and not self.for_model
+
+    @property
+    def may_address_others(self) -> bool:
+        return (self.any_person or self.may(Permission.ADMINISTER)) and not self.for_model
+
+    def as_model(self) -> "Caller":
+        return replace(self, permissions=self.permissions & ROLES["assistant"], for_model=True)

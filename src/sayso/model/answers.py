@@ -1,0 +1,114 @@
+"""The one place where what a person pressed or typed becomes a value."""
+
+import json
+import re
+from fractions import Fraction
+from typing import Any
+
+from sayso.model import forms, limits
+from sayso.model.errors import Invalid
+from sayso.model.records import Choice, Content, NumberRange, Terms
+from sayso.model.text import shorten
+
+_YES_OR_NO = {"yes": True, "y": True, "true": True, "no": False, "n": False, "false": False}
+_NUMBER = re.compile(r"[-+]?(\d{1,30}(\.\d{0,30})?|\.\d{1,30})(e[-+]?\d{1,2})?", re.ASCII)
+
+
+def parse_answer(content: Content, given: object) -> Any:
+    """The typed value that `given` means. Anything inexact is refused, never guessed."""
+    if content.consent:
+        return _decision(content.consent, given)
+    if content.choices:
+        pick = _several if content.multiple else _one
+        return pick(content.choices, given)
+    if content.number_range:
+        return _number(content.number_range, given)
+    if content.custom_template:
+        return forms.filled_in(content.custom_template["schema"], given)
+    if content.response_type == "boolean":
+        return _boolean(given)
+    if content.response_type == "freeform":
+        return _text(given)
+    raise Invalid("This is a notification, which takes no answer.")
+
+
+def answer_in_words(content: Content, value: Any) -> str:
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    if content.choices:
+        keys = value if content.multiple else [value]
+        return ", ".join(choice.label for choice in content.choices if choice.key in keys)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _word(given: object) -> str:
+    return given.strip().casefold() if isinstance(given, str) else ""
+
+
+def _refusal(given: object, expected: str) -> Invalid:
+    said = shorten(json.dumps(given, ensure_ascii=False), 80)
+    return Invalid(f"{said} is not an answer to this. Answer with exactly {expected}.")
+
+
+def _boolean(given: object) -> bool:
+    value = given if isinstance(given, bool) else _YES_OR_NO.get(_word(given))
+    if value is None:
+        raise _refusal(given, "yes or no")
+    return value
+
+
+def _decision(terms: Terms, given: object) -> str:
+    word = _word(given)
+    if word in _YES_OR_NO:
+        word = "once" if _YES_OR_NO[word] else "deny"
+    offered = [*terms.modes, "deny"]
+    if word not in offered:
+        raise _refusal(given, f"one of: {', '.join(offered)}")
+    return word
+
+
+def _text(given: object) -> str:
+    if not isinstance(given, str) or not given.strip():
+        raise _refusal(given, "some text")
+    if len(given) > limits.BODY_CHARS:
+        raise Invalid(f"An answer may have {limits.BODY_CHARS:,} characters at most.")
+    return given
+
+
+def _matching(choices: list[Choice], given: object) -> str | None:
+    text = str(given) if type(given) is int else given
+    if any(choice.key == text for choice in choices):
+        return str(text)
+    keys = [c.key for c in choices if _word(text) in (_word(c.key), _word(c.label))]
+    return keys[0] if len(keys) == 1 else None
+
+
+def _one(choices: list[Choice], given: object) -> str:
+    key = _matching(choices, given)
+    if key is None:
+        raise _refusal(given, f"one of: {', '.join(choice.key for choice in choices)}")
+    return key
+
+
+def _several(choices: list[Choice], given: object) -> list[str]:
+    if isinstance(given, str) and _matching(choices, given) is None:
+        given = given.split(",")
+    items = given if isinstance(given, list) else [given]
+    if not 0 < len(items) <= limits.CHOICES:
+        raise _refusal(given, f"one or more of: {', '.join(choice.key for choice in choices)}")
+    picked = {_one(choices, item) for item in items}
+    return [choice.key for choice in choices if choice.key in picked]
+
+
+def _number(allowed: NumberRange, given: object) -> int | float:
+    low, high, step = (Fraction(str(n)) for n in (allowed.min, allowed.max, allowed.step))
+    text = str(given) if type(given) in (int, float) else _word(given)
+    if _NUMBER.fullmatch(text):
+        steps = (Fraction(text) - low) / step
+        value = low + round(steps) * step
+        # A slider's floating-point arithmetic may miss the step by a hair.
+        if abs(steps - round(steps)) < 1e-9 and low <= value <= high:
+            return int(value) if low.denominator == step.denominator == 1 else float(value)
+    raise _refusal(
+        given, f"a number from {allowed.min} to {allowed.max} in steps of {allowed.step}"
+    )

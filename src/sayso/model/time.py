@@ -1,0 +1,54 @@
+"""Moments are whole milliseconds since 1970, UTC."""
+
+import time
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+SECOND = 1000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+NEVER = 2**53
+
+TimeRange = Literal["today", "yesterday", "last_7_days", "last_30_days", "last_90_days", "all_time"]
+_DAYS_BACK = {"last_7_days": 7, "last_30_days": 30, "last_90_days": 90}
+
+
+class Clock:
+    """The wall clock, which a simulation may move forward."""
+
+    def __init__(self) -> None:
+        self._ahead = 0
+
+    def now(self) -> int:
+        return time.time_ns() // 1_000_000 + self._ahead
+
+    def advance(self, seconds: float) -> None:
+        self._ahead += round(seconds * SECOND)
+
+
+def iso(moment: int) -> str:
+    return datetime.fromtimestamp(moment / SECOND, UTC).isoformat("T", "milliseconds")[:-6] + "Z"
+
+
+def local(moment: int, timezone: str) -> datetime:
+    return datetime.fromtimestamp(moment / SECOND, ZoneInfo(timezone))
+
+
+def span(time_range: TimeRange, now: int, timezone: str) -> tuple[int, int]:
+    """The start (included) and end (excluded) of a range, as a person in that zone means it."""
+    here = local(now, timezone)
+
+    def midnight(days_back: int) -> int:
+        day = here.date() - timedelta(days=days_back)
+        return int(datetime(day.year, day.month, day.day, tzinfo=here.tzinfo).timestamp()) * SECOND
+
+    match time_range:
+        case "today":
+            return midnight(0), NEVER
+        case "yesterday":
+            return midnight(1), midnight(0)
+        case "all_time":
+            return 0, NEVER
+    return now - _DAYS_BACK[time_range] * DAY, NEVER
