@@ -1,0 +1,24 @@
+"""The audit trail. Entries are added, and never changed."""
+
+from typing import Any
+
+from sqlalchemy import insert, select
+
+from sayso.store.sql import Transaction, arg
+from sayso.store.tables import activity
+
+_APPEND = insert(activity).values(person=arg("person"), at=arg("at"), entry=arg("entry")).inline()
+_PAGE = (
+    select(activity)
+    .where(activity.c.person == arg("person"), activity.c.id < arg("before"))
+    .order_by(activity.c.id.desc())
+    .limit(arg("limit"))
+)
+
+
+def append(tx: Transaction, person: str, entry: str) -> None:
+    tx.run(_APPEND, person=person, at=tx.now, entry=entry)
+
+
+def page(tx: Transaction, person: str, before: int, limit: int) -> list[Any]:
+    return tx.all(_PAGE, person=person, before=before, limit=limit)

@@ -1,0 +1,59 @@
+"""Agents as their person knows them: names, sessions and mutes."""
+
+from typing import Any
+
+from sqlalchemy import delete, exists, func, insert, or_, select
+
+from sayso.model.access import Caller
+from sayso.store.sql import Transaction, arg, upsert
+from sayso.store.tables import agents, mutes, sessions, tokens
+
+_seen = upsert(sessions).values({c.name: arg(c.name) for c in sessions.c})
+_SEEN = _seen.on_conflict_do_update(
+    index_elements=["person", "agent_id", "session"],
+    set_={
+        "seen_at": _seen.excluded.seen_at,
+        "project": func.coalesce(_seen.excluded.project, sessions.c.project),
+    },
+)
+_person = arg("person")
+_is_muted = exists().where(mutes.c.person == _person, mutes.c.agent_id == agents.c.id)
+_was_seen = exists().where(sessions.c.person == _person, sessions.c.agent_id == agents.c.id)
+_may_call = exists().where(
+    tokens.c.agent_id == agents.c.id,
+    tokens.c.surface == "api",
+    tokens.c.role != "answerer",
+    or_(agents.c.person == _person, tokens.c.any_person),
+)
+_KNOWN = (
+    select(agents, _is_muted.label("muted"))
+    .where(or_(_may_call, _was_seen))
+    .order_by(agents.c.person != _person, agents.c.name)
+)
+
+
+def ensure(tx: Transaction, person: str, name: str) -> int:
+    known = tx.value(select(agents.c.id).where(agents.c.person == person, agents.c.name == name))
+    new = insert(agents).values(person=person, name=name).returning(agents.c.id)
+    return int(known or tx.value(new))
+
+
+def known_to(tx: Transaction, person: str) -> list[Any]:
+    """The person's own agents first, then the applications that may act for them."""
+    return tx.all(_KNOWN, person=person)
+
+
+def saw(tx: Transaction, caller: Caller, session: str, project: str | None) -> None:
+    who = {"person": caller.person, "agent_id": caller.agent_id}
+    tx.run(_SEEN, **who, session=session, project=project, seen_at=tx.now)
+
+
+def recent_sessions(tx: Transaction, person: str, limit: int) -> list[Any]:
+    theirs = select(sessions).where(sessions.c.person == person)
+    return tx.all(theirs.order_by(sessions.c.seen_at.desc()).limit(limit))
+
+
+def set_muted(tx: Transaction, person: str, agent_id: int, muted: bool) -> None:
+    tx.run(delete(mutes).where(mutes.c.person == person, mutes.c.agent_id == agent_id))
+    if muted:
+        tx.run(insert(mutes).values(person=person, agent_id=agent_id))

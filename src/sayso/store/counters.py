@@ -1,0 +1,41 @@
+"""The hub's one sequence, which numbers records, changes and mail in the order of their commits."""
+
+from sqlalchemy import BigInteger, case, select
+
+from sayso.model.ids import ID_SPACE
+from sayso.store.sql import Transaction, arg, upsert
+from sayso.store.tables import counters
+
+_SEQUENCE = "sequence"
+_EPOCH = 1_767_225_600_000  # 2026-01-01
+
+_value, _floor, _count = counters.c.value, arg("floor", type_=BigInteger), arg("count")
+_GET = select(_value).where(counters.c.name == arg("name"))
+_row = upsert(counters).values(name=arg("name"), value=arg("value"))
+_PUT = _row.on_conflict_do_update(index_elements=["name"], set_={"value": _row.excluded.value})
+_raised = case((_value > _floor, _value), else_=_floor) + _count
+_TAKE = (
+    upsert(counters)
+    .values(name=_SEQUENCE, value=_floor + _count)
+    .on_conflict_do_update(index_elements=["name"], set_={"value": _raised})
+    .returning(_value)
+)
+
+
+def take(tx: Transaction, count: int) -> range:
+    """The next numbers. They keep pace with the clock, so that a hub restored from a backup does
+    not hand out an id that an old button still holds."""
+    last = tx.value(_TAKE, floor=min(max(tx.now - _EPOCH, 0), ID_SPACE // 2), count=count)
+    return range(last - count + 1, last + 1)
+
+
+def latest(tx: Transaction) -> int:
+    return get(tx, _SEQUENCE)
+
+
+def get(tx: Transaction, name: str) -> int:
+    return int(tx.value(_GET, name=name) or 0)
+
+
+def put(tx: Transaction, name: str, value: int) -> None:
+    tx.run(_PUT, name=name, value=value)

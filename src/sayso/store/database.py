@@ -1,0 +1,203 @@
+"""The way into the database. No SQL runs on the event loop."""
+
+import asyncio
+import logging
+import queue
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar, TypeVarTuple
+
+from sayso.model.errors import Unavailable
+from sayso.model.time import Clock
+from sayso.store.backend import Backend
+from sayso.store.sql import Transaction
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+Args = TypeVarTuple("Args")
+
+_READERS = 4
+_LARGEST_BATCH = 256
+
+
+class _Connection:
+    """One thread's connection, opened when first needed and again after an outage."""
+
+    def __init__(self, backend: Backend, clock: Clock) -> None:
+        self._backend = backend
+        self._clock = clock
+        self._connection: Any = None
+        self.cursor: Any = None
+
+    @contextmanager
+    def transaction(self, begin: str) -> Iterator[Transaction]:
+        try:
+            self._begin(begin)
+            tx = Transaction(self.cursor, self._backend.compiler, self._clock.now())
+            try:
+                yield tx
+            except BaseException:
+                self._connection.rollback()
+                raise
+            self._backend.commit(self.cursor, tx.topics)
+        except self._backend.outage as error:
+            self.close()
+            cause = str(error).partition("\n")[0]
+            log.error("The database failed: %s", cause)
+            raise Unavailable(f"The hub's database failed ({cause}). Try again.") from error
+
+    def _begin(self, begin: str) -> None:
+        if self.cursor:
+            # The server may have restarted since we last spoke. Nothing is at stake yet.
+            with suppress(self._backend.outage):
+                self.cursor.execute(begin)
+                return
+            self.close()
+        self._connection = self._backend.connect()
+        self.cursor = self._connection.cursor()
+        self.cursor.execute(begin)
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = self.cursor = None
+
+
+@dataclass(slots=True)
+class _Unit:
+    work: Callable[..., Any]
+    args: tuple[Any, ...]
+    together: bool
+    future: asyncio.Future[Any]
+    result: Any = None
+
+
+class Database:
+    """Reads run side by side. Writes queue for one thread, and those that wait share a commit."""
+
+    def __init__(
+        self, backend: Backend, clock: Clock, wake: Callable[[set[str] | None], None]
+    ) -> None:
+        self.backend = backend
+        self._clock = clock
+        self._wake = wake
+        self._loop = asyncio.get_running_loop()
+        self._readers = ThreadPoolExecutor(_READERS, "sayso-reader")
+        self._idle = [_Connection(backend, clock) for _ in range(_READERS)]
+        self._queue: queue.SimpleQueue[_Unit | None] = queue.SimpleQueue()
+        self._writer = threading.Thread(target=self._write_batches, name="sayso-writer")
+        self._writer.start()
+
+    def read(self, work: Callable[[Transaction, *Args], T], *args: *Args) -> asyncio.Future[T]:
+        return self._loop.run_in_executor(self._readers, self._read, work, args)
+
+    def write(self, work: Callable[[Transaction, *Args], T], *args: *Args) -> asyncio.Future[T]:
+        """Resolves once the work is on disk. If it raises, nothing of it is kept."""
+        return self._enqueue(work, args, together=False)
+
+    def write_together(
+        self, work: Callable[[Transaction, list[Item]], Sequence[T | Exception]], item: Item
+    ) -> asyncio.Future[T]:
+        """Like `write`, but one call of `work` takes all the items that are waiting for it."""
+        return self._enqueue(work, (item,), together=True)
+
+    def close(self) -> None:
+        self._queue.put(None)
+        self._writer.join()
+        self._readers.shutdown(cancel_futures=True)
+        for connection in self._idle:
+            connection.close()
+
+    def _read(self, work: Callable[..., T], args: tuple[Any, ...]) -> T:
+        connection = self._idle.pop()
+        try:
+            with connection.transaction(self.backend.begin_read) as tx:
+                return work(tx, *args)
+        finally:
+            self._idle.append(connection)
+
+    def _enqueue(
+        self, work: Callable[..., Any], args: tuple[Any, ...], *, together: bool
+    ) -> asyncio.Future[Any]:
+        future = self._loop.create_future()
+        self._queue.put(_Unit(work, args, together, future))
+        return future
+
+    def _write_batches(self) -> None:
+        connection = _Connection(self.backend, self._clock)
+        stopping = False
+        while not stopping:
+            waiting = [self._queue.get()]
+            while len(waiting) < _LARGEST_BATCH and not self._queue.empty():
+                waiting.append(self._queue.get())
+            batch = [unit for unit in waiting if unit]
+            stopping = len(batch) < len(waiting)
+            if batch:
+                topics = self._commit(connection, batch)
+                self._loop.call_soon_threadsafe(self._report, batch, topics)
+        connection.close()
+
+    def _commit(self, connection: _Connection, batch: list[_Unit]) -> set[str]:
+        groups: dict[object, list[_Unit]] = {}
+        for unit in batch:
+            groups.setdefault(unit.work if unit.together else id(unit), []).append(unit)
+        if len(groups) == 1:
+            # With no neighbour to protect, spare the savepoint.
+            try:
+                with connection.transaction(self.backend.begin_write) as tx:
+                    _perform(tx, batch)
+                return tx.topics
+            except Exception as error:
+                if len(batch) == 1 or isinstance(error, Unavailable):
+                    return _failed(batch, error)
+        try:
+            with connection.transaction(self.backend.begin_write) as tx:
+                for group in groups.values():
+                    self._isolated(connection, tx, group)
+            return tx.topics
+        except Exception as error:
+            return _failed(batch, error)
+
+    def _isolated(self, connection: _Connection, tx: Transaction, group: list[_Unit]) -> None:
+        connection.cursor.execute("SAVEPOINT unit")
+        try:
+            _perform(tx, group)
+        except self.backend.outage:
+            raise
+        except Exception as error:
+            connection.cursor.execute("ROLLBACK TO unit")
+            _failed(group, error)
+            for unit in group if len(group) > 1 else []:
+                self._isolated(connection, tx, [unit])
+        connection.cursor.execute("RELEASE unit")
+
+    def _report(self, batch: list[_Unit], topics: set[str]) -> None:
+        self._wake(topics)
+        for unit in batch:
+            if unit.future.cancelled():
+                continue
+            if isinstance(unit.result, Exception):
+                unit.future.set_exception(unit.result)
+            else:
+                unit.future.set_result(unit.result)
+
+
+def _perform(tx: Transaction, group: list[_Unit]) -> None:
+    first = group[0]
+    if first.together:
+        results = first.work(tx, [unit.args[0] for unit in group])
+    else:
+        results = [first.work(tx, *first.args)]
+    for unit, result in zip(group, results, strict=True):
+        unit.result = result
+
+
+def _failed(units: list[_Unit], error: Exception) -> set[str]:
+    for unit in units:
+        unit.result = error
+    return set()

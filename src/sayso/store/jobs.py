@@ -1,0 +1,43 @@
+"""Callback jobs. A job is held until `due_at`; after that anyone may take it."""
+
+from typing import Any
+
+from sqlalchemy import delete, insert, select, update
+
+from sayso.model.access import Caller
+from sayso.model.records import Record
+from sayso.store import topics
+from sayso.store.sql import Transaction, arg
+from sayso.store.tables import jobs
+
+_INSERT = insert(jobs).values({c.name: arg(c.name) for c in jobs.c if c.name != "lease"})
+
+
+def _of(caller: Caller) -> Any:
+    """An application's worker serves all its people, unless it names one."""
+    own = select(jobs).where(jobs.c.agent_id == caller.agent_id)
+    serves_all = caller.any_person and not caller.person_named
+    return own if serves_all else own.where(jobs.c.person == caller.person)
+
+
+def add(tx: Transaction, record: Record) -> None:
+    owner = {"person": record.person, "agent_id": record.agent_id}
+    tx.run(_INSERT, **owner, record=record.number, attempts=0, due_at=tx.now)
+    tx.signal(topics.jobs(record.agent_id))
+
+
+def soonest(tx: Transaction, caller: Caller) -> Any:
+    return tx.one(_of(caller).order_by(jobs.c.due_at, jobs.c.record).limit(1))
+
+
+def held(tx: Transaction, caller: Caller, record: int, lease: str) -> Any:
+    return tx.one(_of(caller).where(jobs.c.record == record, jobs.c.lease == lease))
+
+
+def change(tx: Transaction, job: Any, **fields: object) -> None:
+    tx.run(update(jobs).where(jobs.c.record == job.record).values(fields))
+    tx.signal(topics.jobs(job.agent_id))
+
+
+def remove(tx: Transaction, record: int) -> None:
+    tx.run(delete(jobs).where(jobs.c.record == record))

@@ -1,0 +1,86 @@
+"""The agents' mailbox."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import BigInteger, func, insert, literal, or_, select, update
+
+from sayso.model.access import Caller
+from sayso.model.records import ANY_SESSION, Record
+from sayso.store import counters, topics
+from sayso.store.sql import Transaction, arg, packed, rows
+from sayso.store.tables import mail
+
+_INSERT = insert(mail).values({c.name: arg(c.name) for c in mail.c if c.name != "read_at"})
+_UNREAD = mail.c.read_at.is_(None)
+_FOR_CALLER = (
+    mail.c.agent_id == arg("agent_id"),
+    mail.c.person == arg("person"),
+    mail.c.session.in_([arg("session"), literal(ANY_SESSION)]),
+)
+_IN_PROJECT = or_(
+    mail.c.session != ANY_SESSION, mail.c.project.is_(None), mail.c.project == arg("project")
+)
+_WAITING = (*_FOR_CALLER, _IN_PROJECT, _UNREAD)
+_OLDEST = select(mail).where(*_WAITING).order_by(mail.c.number).limit(arg("limit"))
+_TALLY = select(func.count().label("size"), func.max(mail.c.number).label("newest")).where(
+    *_WAITING
+)
+_CHOSEN = mail.c.number.in_(select(rows("numbers", number=BigInteger)))
+_GET = select(mail).where(_CHOSEN, *_FOR_CALLER).order_by(mail.c.number)
+_MARK = update(mail).where(_CHOSEN, _UNREAD).values(read_at=arg("now"))
+_CLEAR = update(mail).where(mail.c.record == arg("about"), _UNREAD).values(read_at=arg("now"))
+
+
+def _reader(caller: Caller, session: str | None) -> dict[str, object]:
+    return {"agent_id": caller.agent_id, "person": caller.person, "session": session or ANY_SESSION}
+
+
+def add(
+    tx: Transaction,
+    *,
+    person: str,
+    agent_id: int,
+    session: str,
+    project: str | None,
+    content: str,
+    record: int | None = None,
+) -> int:
+    [number] = counters.take(tx, 1)
+    to = {"person": person, "agent_id": agent_id, "session": session, "project": project}
+    tx.run(_INSERT, **to, number=number, record=record, content=content, created_at=tx.now)
+    tx.signal(topics.mailbox(person, agent_id))
+    return number
+
+
+def unread(
+    tx: Transaction, caller: Caller, session: str | None, project: str | None, limit: int
+) -> tuple[list[Any], int, int]:
+    """The oldest unread mail, how much there is in all, and the newest one's number."""
+    where = _reader(caller, session) | {"project": project}
+    tally = tx.one(_TALLY, **where)
+    return (
+        tx.all(_OLDEST, **where, limit=limit) if tally.size else [],
+        tally.size,
+        tally.newest or 0,
+    )
+
+
+def mark_read(
+    tx: Transaction, caller: Caller, session: str | None, numbers: Sequence[int]
+) -> list[Any]:
+    """Returns those of `numbers` that are this caller's to read."""
+    found = tx.all(_GET, **_reader(caller, session), numbers=packed(zip(numbers)))
+    tx.run(_MARK, numbers=packed((row.number,) for row in found), now=tx.now)
+    tx.signal(topics.mailbox(caller.person, caller.agent_id))
+    return found
+
+
+def clear_outcome(tx: Transaction, record: Record) -> None:
+    if tx.run(_CLEAR, about=record.number, now=tx.now):
+        tx.signal(topics.mailbox(record.person, record.agent_id))
+
+
+def notes_from(tx: Transaction, person: str, limit: int) -> list[Any]:
+    written = select(mail).where(mail.c.person == person, mail.c.record.is_(None))
+    return tx.all(written.order_by(mail.c.number.desc()).limit(limit))

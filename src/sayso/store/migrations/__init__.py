@@ -1,0 +1,1 @@
+"""Alembic migrations. `sayso.store.opening` runs them."""

@@ -1,0 +1,173 @@
+"""Records, and the keys that make sending one twice harmless."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import BigInteger, Integer, Text, insert, literal_column, select, update
+
+from sayso.model.access import Caller
+from sayso.model.records import Content, Ending, Record, Status
+from sayso.store.sql import Transaction, arg, packed, rows, upsert
+from sayso.store.tables import idempotency_keys, records
+
+# Spelled out, so that the planner can see that a partial index applies.
+PENDING = records.c.status == literal_column("'pending'")
+
+_NEW = rows(
+    "rows",
+    number=BigInteger,
+    agent_id=BigInteger,
+    agent=Text,
+    person=Text,
+    session=Text,
+    project=Text,
+    surfaces=Text,
+    created_at=BigInteger,
+    expires_at=BigInteger,
+    short_id=Integer,
+    fingerprint=Text,
+    content=Text,
+)
+_INSERT = insert(records).from_select(
+    [*_NEW.c.keys(), "status"], select(_NEW, literal_column("'pending'"))
+)
+_NUMBERS = select(rows("numbers", number=BigInteger))
+_GET = select(records).where(records.c.number == arg("number"))
+_GET_MANY = select(records).where(records.c.number.in_(_NUMBERS))
+_OPEN_TWIN = select(records).where(
+    records.c.fingerprint == arg("fingerprint"), records.c.expires_at > arg("now")
+)
+_OWN = (records.c.agent_id == arg("agent_id"), records.c.person == arg("person"))
+_OPEN_OF_SENDER = (
+    select(records)
+    .where(*_OWN, PENDING, records.c.expires_at > arg("now"))
+    .order_by(records.c.number.desc())
+    .limit(arg("limit"))
+    .offset(arg("offset"))
+)
+_DUE = (
+    select(records)
+    .where(PENDING, records.c.expires_at <= arg("now"))
+    .order_by(records.c.expires_at)
+    .limit(arg("limit"))
+)
+_NEXT_EXPIRY = select(records.c.expires_at).where(PENDING).order_by(records.c.expires_at).limit(1)
+_END = (
+    update(records)
+    .where(records.c.number.in_(_NUMBERS), records.c.ending.is_(None))
+    .values(status=arg("status"), ending=arg("ending"), fingerprint=None)
+)
+_AMEND = update(records).where(records.c.number == arg("number")).values(ending=arg("ending"))
+_FIRST_SINCE = (
+    select(records.c.number)
+    .where(records.c.created_at >= arg("moment"))
+    .order_by(records.c.created_at, records.c.number)
+    .limit(1)
+)
+
+_keys = idempotency_keys.c
+_GET_KEY = select(_keys.fingerprint, _keys.record, _keys.use_id).where(
+    _keys.person == arg("person"), _keys.agent_id == arg("agent_id"), _keys.key == arg("key")
+)
+_key = upsert(idempotency_keys).values({name: arg(name) for name in idempotency_keys.c.keys()})  # noqa: SIM118
+_PUT_KEY = _key.on_conflict_do_update(
+    index_elements=["person", "agent_id", "key"], set_={"use_id": _key.excluded.use_id}
+)
+
+
+class Remembered(NamedTuple):
+    """What the first call with an idempotency key asked for, and what it got."""
+
+    fingerprint: str
+    record: int | None = None
+    use_id: str | None = None
+
+
+def _record(row: Any, now: int) -> Record:
+    # The moment of expiry decides, not the sweep that follows it.
+    lapsed = row.status == "pending" and row.expires_at <= now
+    return Record(
+        row.number,
+        row.agent_id,
+        row.agent,
+        row.person,
+        row.session,
+        row.project,
+        Content.model_validate_json(row.content),
+        row.surfaces.split(),
+        row.created_at,
+        row.expires_at,
+        row.short_id,
+        "expired" if lapsed else row.status,
+        Ending.model_validate_json(row.ending) if row.ending else None,
+    )
+
+
+def add(tx: Transaction, new: Sequence[Record], fingerprint: str | None) -> None:
+    """A lone request comes with the fingerprint by which its twins may join it."""
+    values = (
+        (
+            *(r.number, r.agent_id, r.agent, r.person, r.session, r.project, " ".join(r.surfaces)),
+            *(r.created_at, r.expires_at, r.short_id, fingerprint),
+            r.content.model_dump_json(exclude_none=True),
+        )
+        for r in new
+    )
+    tx.run(_INSERT, rows=packed(values))
+
+
+def get(tx: Transaction, number: int) -> Record | None:
+    row = tx.one(_GET, number=number)
+    return _record(row, tx.now) if row else None
+
+
+def get_many(tx: Transaction, numbers: Sequence[int]) -> list[Record]:
+    """In the order asked for."""
+    found = tx.all(_GET_MANY, numbers=packed(zip(numbers))) if numbers else []
+    by_number = {row.number: _record(row, tx.now) for row in found}
+    return [by_number[number] for number in numbers if number in by_number]
+
+
+def open_twin(tx: Transaction, fingerprint: str) -> Record | None:
+    row = tx.one(_OPEN_TWIN, fingerprint=fingerprint, now=tx.now)
+    return _record(row, tx.now) if row else None
+
+
+def open_of_sender(tx: Transaction, caller: Caller, limit: int, offset: int) -> list[Record]:
+    page = {"limit": limit, "offset": offset, "now": tx.now}
+    found = tx.all(_OPEN_OF_SENDER, agent_id=caller.agent_id, person=caller.person, **page)
+    return [_record(row, tx.now) for row in found]
+
+
+def due(tx: Transaction, limit: int) -> list[Record]:
+    return [_record(row, tx.now) for row in tx.all(_DUE, now=tx.now, limit=limit)]
+
+
+def next_expiry(tx: Transaction) -> int | None:
+    moment: int | None = tx.value(_NEXT_EXPIRY)
+    return moment
+
+
+def end(tx: Transaction, numbers: Sequence[int], status: Status, ending: Ending) -> int:
+    """The guarded update: it changes only records that have not ended, and says how many."""
+    return tx.run(
+        _END, numbers=packed(zip(numbers)), status=status, ending=ending.model_dump_json()
+    )
+
+
+def amend(tx: Transaction, number: int, ending: Ending) -> None:
+    tx.run(_AMEND, number=number, ending=ending.model_dump_json())
+
+
+def first_since(tx: Transaction, moment: int) -> int | None:
+    number: int | None = tx.value(_FIRST_SINCE, moment=moment)
+    return number
+
+
+def recall(tx: Transaction, caller: Caller, key: str) -> Remembered | None:
+    row = tx.one(_GET_KEY, person=caller.person, agent_id=caller.agent_id, key=key)
+    return Remembered(*row) if row else None
+
+
+def remember(tx: Transaction, caller: Caller, key: str, what: Remembered) -> None:
+    tx.run(_PUT_KEY, person=caller.person, agent_id=caller.agent_id, key=key, **what._asdict())

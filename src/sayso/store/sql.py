@@ -1,0 +1,140 @@
+"""Running statements. Each is compiled once per database, then handed straight to the driver."""
+
+import threading
+from collections import namedtuple
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from pydantic_core import to_json
+from sqlalchemy import (
+    BindParameter,
+    ClauseElement,
+    Dialect,
+    Subquery,
+    Text,
+    bindparam,
+    cast,
+    select,
+)
+from sqlalchemy.dialects.postgresql import insert as upsert
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
+
+# PostgreSQL's ON CONFLICT clause is also SQLite's, so one `upsert` serves both.
+__all__ = ["Compiler", "Transaction", "arg", "packed", "rows", "upsert"]
+
+
+def arg(name: str, type_: Any = None) -> BindParameter[Any]:
+    """A value that is given each time the statement runs."""
+    return bindparam(name, type_=type_)
+
+
+class _Each(FunctionElement[Any]):
+    name = "each"
+
+
+class _Item(FunctionElement[Any]):
+    def __init__(self, row: Any, index: int) -> None:
+        super().__init__(row)
+        self.index = index
+
+
+@compiles(_Each)
+def _each(element: _Each, compiler: SQLCompiler, **options: Any) -> str:
+    array = compiler.process(element.clauses, **options)
+    if compiler.dialect.name == "sqlite":
+        return f"json_each({array})"
+    return f"jsonb_array_elements({array}::jsonb)"
+
+
+@compiles(_Item)
+def _item(element: _Item, compiler: SQLCompiler, **options: Any) -> str:
+    row = compiler.process(element.clauses, **options)
+    if compiler.dialect.name == "sqlite":
+        return f"json_extract({row}, '$[{element.index}]')"
+    return f"({row} ->> {element.index})"
+
+
+def rows(name: str, /, **columns: Any) -> Subquery:
+    """Many rows as the one `packed` argument `name`.
+
+    A whole batch is then one statement: one round trip to PostgreSQL, and one stretch in which
+    SQLite leaves the interpreter to the event loop.
+    """
+    row = _Each(arg(name, type_=Text)).table_valued("value").c.value
+    items = enumerate(columns.items())
+    return select(
+        *(cast(_Item(row, i), kind).label(label) for i, (label, kind) in items)
+    ).subquery()
+
+
+def packed(values: Iterable[tuple[object, ...]]) -> str:
+    return to_json(list(values)).decode()
+
+
+@dataclass(frozen=True, slots=True)
+class _Compiled:
+    sql: str
+    constants: dict[str, object]
+    make_row: Callable[[Any], Any]
+
+
+class Compiler:
+    """Statements built at import are compiled once; those built per call are soon forgotten."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self._dialect = dialect
+        self._compiled: WeakKeyDictionary[ClauseElement, _Compiled] = WeakKeyDictionary()
+        self._lock = threading.Lock()
+
+    def __getitem__(self, statement: ClauseElement) -> _Compiled:
+        compiled = self._compiled.get(statement)
+        if compiled is None:
+            with self._lock:
+                compiled = self._compiled[statement] = self._compile(statement)
+        return compiled
+
+    def _compile(self, statement: Any) -> _Compiled:
+        compiled = statement.compile(dialect=self._dialect)
+        binds = compiled.bind_names.items()
+        row = namedtuple("row", statement.exported_columns.keys(), rename=True)  # type: ignore[misc]
+        constants = {name: bind.effective_value for bind, name in binds if not bind.required}
+        return _Compiled(str(compiled), constants, row._make)
+
+
+class Transaction:
+    """A consistent view of the database at the moment `now`."""
+
+    def __init__(self, cursor: Any, compiler: Compiler, now: int) -> None:
+        self._cursor = cursor
+        self._compiler = compiler
+        self.now = now
+        self.topics: set[str] = set()
+
+    def run(self, statement: ClauseElement, /, **arguments: object) -> int:
+        """Returns how many rows it changed."""
+        self._execute(statement, arguments)
+        return int(self._cursor.rowcount)
+
+    def all(self, statement: ClauseElement, /, **arguments: object) -> list[Any]:
+        return list(map(self._execute(statement, arguments).make_row, self._cursor.fetchall()))
+
+    def one(self, statement: ClauseElement, /, **arguments: object) -> Any:
+        found = self.all(statement, **arguments)
+        return found[0] if found else None
+
+    def value(self, statement: ClauseElement, /, **arguments: object) -> Any:
+        row = self.one(statement, **arguments)
+        return row[0] if row else None
+
+    def signal(self, *topics: str) -> None:
+        """Wake whoever watches these topics, on every hub, once this is committed."""
+        self.topics.update(topics)
+
+    def _execute(self, statement: ClauseElement, arguments: dict[str, object]) -> _Compiled:
+        compiled = self._compiler[statement]
+        self._cursor.execute(compiled.sql, compiled.constants | arguments)
+        return compiled

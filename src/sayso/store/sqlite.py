@@ -1,0 +1,85 @@
+"""SQLite: one file, one hub."""
+
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
+
+from sayso.model.errors import Conflict, Unavailable
+from sayso.store.sql import Compiler
+
+# A publish dirties a few bytes in each of several pages, so small pages mean less to write,
+# and a long log means that a checkpoint copies each page once for many commits.
+_PRAGMAS = """
+    PRAGMA page_size = 2048;
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = FULL;
+    PRAGMA fullfsync = ON;
+    PRAGMA wal_autocheckpoint = 8000;
+    PRAGMA foreign_keys = ON;
+    PRAGMA temp_store = MEMORY;
+"""
+
+
+class SQLite:
+    name = "sqlite"
+    compiler = Compiler(SQLiteDialect_pysqlite(paramstyle="named"))
+    outage: type[Exception] = sqlite3.OperationalError
+    begin_read = "BEGIN"
+    begin_write = "BEGIN IMMEDIATE"
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        self._lock = FileLock(f"{self.path}.lock", blocking=False, thread_local=False)
+
+    def claim(self) -> None:
+        if sqlite3.sqlite_version_info < (3, 35):
+            raise Unavailable(f"Sayso needs SQLite 3.35 or newer, not {sqlite3.sqlite_version}.")
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise Conflict(
+                f"Another hub is running on {self.path}. Use that one, stop it, or give this one"
+                " its own SAYSO_HOME."
+            ) from None
+        self.path.touch(mode=0o600)
+
+    def release(self) -> None:
+        self._lock.release()
+
+    def require_no_hub(self) -> None:
+        try:
+            self.claim()
+        except Conflict:
+            raise Conflict(f"A hub is running on {self.path}. Stop it first.") from None
+        self.release()
+
+    def connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            self.path, isolation_level=None, check_same_thread=False, cached_statements=512
+        )
+        try:
+            connection.executescript(_PRAGMAS)
+        except sqlite3.DatabaseError as error:
+            connection.close()
+            raise Unavailable(f"Cannot open {self.path}: {error}.") from error
+        return connection
+
+    def copy_to(self, target: Path) -> None:
+        """A consistent copy, even while the hub writes."""
+        target.touch(mode=0o600)
+        with closing(self.connect()) as source, closing(sqlite3.connect(target)) as copy:
+            source.backup(copy)
+
+    def before_migration(self, revision: str) -> None:
+        self.copy_to(self.path.with_name(f"{self.path.name}.{revision}.bak"))
+
+    def commit(self, cursor: Any, topics: set[str]) -> None:
+        cursor.execute("COMMIT")
+
+    async def listen(self, wake: Callable[[set[str] | None], None]) -> None:
+        """There are no other hubs to hear from."""

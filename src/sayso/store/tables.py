@@ -1,0 +1,285 @@
+"""The schema. Moments are milliseconds since 1970; what people and agents wrote is JSON text,
+which holds any character on both databases."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
+
+metadata = MetaData()
+
+# SQLite makes only an INTEGER key the row's own id.
+_Key = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _column(name: str, kind: Any, *more: Any, **options: Any) -> Column[Any]:
+    return Column(name, kind, *more, **{"nullable": False, **options})
+
+
+def _person(**options: Any) -> Column[Any]:
+    return _column("person", Text, ForeignKey("people.id", ondelete="CASCADE"), **options)
+
+
+def _agent(**options: Any) -> Column[Any]:
+    return _column("agent_id", BigInteger, ForeignKey("agents.id", ondelete="CASCADE"), **options)
+
+
+def _partial(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    only = text(where)
+    return Index(name, *columns, unique=unique, sqlite_where=only, postgresql_where=only)
+
+
+counters = Table(
+    "counters",
+    metadata,
+    _column("name", Text, primary_key=True),
+    _column("value", BigInteger),
+    sqlite_with_rowid=False,
+)
+
+people = Table(
+    "people",
+    metadata,
+    _column("id", Text, primary_key=True),
+    _column("name", Text),
+    _column("timezone", Text),
+    _column("role", Text),
+    _column("disabled", Boolean),
+    Column("signed_in_at", BigInteger),
+    sqlite_with_rowid=False,
+)
+
+agents = Table(
+    "agents",
+    metadata,
+    _column("id", _Key, primary_key=True),
+    _person(),
+    _column("name", Text),
+    UniqueConstraint("person", "name", name="agents_by_name"),
+    sqlite_autoincrement=True,
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    _column("id", Text, primary_key=True),
+    _column("hash", Text),
+    _agent(),
+    _column("role", Text),
+    Column("permissions", Text),  # None follows the role, as it grows.
+    _column("any_person", Boolean),
+    _column("surface", Text),
+    _column("created_at", BigInteger),
+    _column("expires_at", BigInteger),
+    Index("tokens_by_hash", "hash", unique=True),
+    Index("tokens_by_agent", "agent_id"),
+)
+
+signin_links = Table(
+    "signin_links",
+    metadata,
+    _column("hash", Text, primary_key=True),
+    _person(),
+    _column("role", Text),
+    Column("permissions", Text),
+    _column("expires_at", BigInteger),
+    _column("session_ends_by", BigInteger),
+    Column("made_by", Text),
+)
+
+pairings = Table(
+    "pairings",
+    metadata,
+    _column("code", Text, primary_key=True),
+    _column("hash", Text),
+    _column("name", Text),
+    _column("role", Text),
+    _column("surface", Text),
+    _column("expires_at", BigInteger),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    _person(primary_key=True),
+    _agent(primary_key=True),
+    _column("session", Text, primary_key=True),
+    Column("project", Text),
+    _column("seen_at", BigInteger),
+    Index("sessions_by_time", "person", "seen_at"),
+)
+
+mutes = Table("mutes", metadata, _person(primary_key=True), _agent(primary_key=True))
+
+# Every publish writes records, inbox and shelves, so they have no foreign keys and few indexes.
+records = Table(
+    "records",
+    metadata,
+    _column("number", _Key, primary_key=True, autoincrement=False),
+    _column("agent_id", BigInteger),
+    _column("agent", Text),
+    _column("person", Text),
+    Column("session", Text),
+    Column("project", Text),
+    _column("surfaces", Text),
+    _column("created_at", BigInteger),
+    _column("expires_at", BigInteger),
+    Column("short_id", Integer),
+    _column("status", Text),
+    Column("fingerprint", Text),  # While a request is open, so that its twin can join it.
+    _column("content", Text),
+    Column("ending", Text),
+    Index("records_by_sender", "agent_id", "person", "status", "number"),
+    Index("records_by_time", "created_at", "number"),
+    _partial("records_by_expiry", "expires_at", where="status = 'pending'"),
+    _partial("records_by_fingerprint", "fingerprint", where="fingerprint IS NOT NULL"),
+)
+
+inbox = Table(
+    "inbox",
+    metadata,
+    _column("record", BigInteger, primary_key=True, autoincrement=False),
+    _column("person", Text, primary_key=True),
+    _column("shelf", Integer),
+    Column("short_id", Integer),
+    Index("inbox_by_shelf", "person", "shelf", "record"),
+    _partial("inbox_by_short_id", "person", "short_id", "record", where="short_id IS NOT NULL"),
+    sqlite_with_rowid=False,
+)
+
+shelves = Table(
+    "shelves",
+    metadata,
+    _column("person", Text, primary_key=True),
+    _column("shelf", Integer, primary_key=True, autoincrement=False),
+    _column("size", BigInteger),
+    sqlite_with_rowid=False,
+)
+
+changes = Table(
+    "changes",
+    metadata,
+    _column("person", Text, primary_key=True),
+    _column("agent_id", BigInteger, primary_key=True, autoincrement=False),  # 0: the person's.
+    _column("number", BigInteger, primary_key=True, autoincrement=False),
+    _column("kind", Text),
+    Column("record", BigInteger),
+    sqlite_with_rowid=False,
+)
+
+idempotency_keys = Table(
+    "idempotency_keys",
+    metadata,
+    _person(primary_key=True),
+    _agent(primary_key=True),
+    _column("key", Text, primary_key=True),
+    _column("fingerprint", Text),
+    Column("record", BigInteger),
+    Column("use_id", Text),
+    sqlite_with_rowid=False,
+)
+
+grants = Table(
+    "grants",
+    metadata,
+    _column("id", Text, primary_key=True),
+    _person(),
+    _agent(),
+    _column("project", Text),  # Empty for none, which then equals only none.
+    _column("operation", Text),
+    _column("mode", Text),
+    _column("key", Text),
+    _column("covers", Text),
+    Column("record", BigInteger),
+    _column("created_at", BigInteger),
+    _column("expires_at", BigInteger),
+    _column("state", Text),
+    Column("last_used_at", BigInteger),
+    Index("grants_by_time", "person", "created_at"),
+    _partial("grants_by_key", "key", "expires_at", where="state = 'active'"),
+)
+
+uses = Table(
+    "uses",
+    metadata,
+    _column("id", Text, primary_key=True),
+    _column("grant_id", Text, ForeignKey("grants.id", ondelete="CASCADE")),
+    Column("record", BigInteger),  # The card whose receipt this use is.
+    Column("outcome", Text),
+    Index("uses_by_grant", "grant_id"),
+    sqlite_with_rowid=False,
+)
+
+mail = Table(
+    "mail",
+    metadata,
+    _column("number", _Key, primary_key=True, autoincrement=False),
+    _person(),
+    _agent(),
+    _column("session", Text),
+    Column("project", Text),
+    Column("record", BigInteger),
+    _column("content", Text),
+    _column("created_at", BigInteger),
+    Column("read_at", BigInteger),
+    _partial("mail_unread", "agent_id", "person", "session", "number", where="read_at IS NULL"),
+    _partial("mail_by_record", "record", where="read_at IS NULL"),
+    _partial("mail_notes", "person", "number", where="record IS NULL"),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    _column("record", _Key, primary_key=True, autoincrement=False),
+    _person(),
+    _agent(),
+    _column("attempts", Integer),
+    _column("due_at", BigInteger),  # While it is held, the end of the lease.
+    Column("lease", Text),
+    Index("jobs_by_time", "agent_id", "due_at"),
+)
+
+activity = Table(
+    "activity",
+    metadata,
+    _column("id", _Key, primary_key=True),
+    _person(),
+    _column("at", BigInteger),
+    _column("entry", Text),
+    Index("activity_by_person", "person", "id"),
+)
+
+links = Table(
+    "links",
+    metadata,
+    _column("id", Text, primary_key=True),
+    _person(),
+    _column("surface", Text),
+    _column("config", Text),
+    _column("created_at", BigInteger),
+    Index("links_by_person", "person"),
+)
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    _column("record", BigInteger, primary_key=True, autoincrement=False),
+    _column("link_id", Text, ForeignKey("links.id", ondelete="CASCADE"), primary_key=True),
+    _column("state", Text),
+    _column("revision", Integer),  # Raised whenever the card changes.
+    _column("attempts", Integer),
+    Column("due_at", BigInteger),  # None while the surface shows the latest revision.
+    Column("error", Text),
+    _partial("deliveries_due", "link_id", "due_at", where="due_at IS NOT NULL"),
+)
