@@ -1,0 +1,102 @@
+"""From a secret to a caller, and how often that caller may write."""
+
+import asyncio
+import math
+from dataclasses import replace
+
+from sayso.hub import audit
+from sayso.model.access import OWNER, ROLES, Caller
+from sayso.model.errors import Forbidden, NotFound, RateLimited, Unauthenticated
+from sayso.model.ids import hash_secret
+from sayso.model.time import MINUTE, SECOND, Clock
+from sayso.store import agents, people, tokens
+from sayso.store.database import Database
+from sayso.store.sql import Transaction
+
+_OPERATOR = "operator"
+# A change is signalled at once. This is the backstop for a signal that went missing.
+_TRUSTED_FOR = 10 * SECOND
+
+
+class Credentials:
+    def __init__(self, db: Database, clock: Clock) -> None:
+        self._db = db
+        self._clock = clock
+        self._operator: dict[str, Caller] = {}
+        self._known: dict[tuple[str, str | None], asyncio.Future[Caller]] = {}
+        self._stale_at = 0
+
+    async def accept_as_owner(self, secret: str) -> None:
+        """For as long as this process runs. It is never stored."""
+        agent_id = await self._db.write(agents.ensure, OWNER, _OPERATOR)
+        caller = Caller(_OPERATOR, OWNER, agent_id, _OPERATOR, "admin", ROLES["admin"])
+        self._operator = {hash_secret(secret): caller}
+
+    def forget(self) -> None:
+        self._known = {}
+        self._stale_at = self._clock.now() + _TRUSTED_FOR
+
+    async def caller(self, secret: str, person: str | None = None) -> Caller:
+        """`person` is whom an application's token asks to act for."""
+        now = self._clock.now()
+        if not 0 < self._stale_at - now <= _TRUSTED_FOR:
+            self.forget()
+        key = (hash_secret(secret), person)
+        if (found := self._known.get(key)) is None:
+            found = self._known[key] = asyncio.ensure_future(self._look_up(*key))
+        try:
+            caller = found.result() if found.done() else await asyncio.shield(found)
+        except Exception:
+            self._known.pop(key, None)
+            raise
+        if caller.expires_at <= now:
+            raise Unauthenticated("This token has expired. Create another in the dashboard.")
+        return caller
+
+    async def _look_up(self, secret_hash: str, person: str | None) -> Caller:
+        caller = self._operator.get(secret_hash) or await self._db.read(tokens.find, secret_hash)
+        if caller is None:
+            raise Unauthenticated(
+                "This token is unknown or was revoked. Create another in the dashboard."
+            )
+        if person is None:
+            return caller
+        if person != caller.person and not caller.any_person:
+            refusal = Forbidden("Only a token with any_person may act for another person.")
+            await self._db.write(audit.refused, caller, "X-Sayso-Person", refusal.message)
+            raise refusal
+        await self._db.read(require_person, person)
+        return replace(caller, person=person, person_named=True)
+
+
+def require_person(tx: Transaction, person: str) -> people.Person:
+    found = people.get(tx, person)
+    if found is None or found.disabled:
+        raise no_such_person(person)
+    return found
+
+
+def no_such_person(person: str) -> NotFound:
+    return NotFound(f"There is no active person {person!r}. An admin adds one with person_create.")
+
+
+class RateLimit:
+    """A token may write a minute's worth at once, and earns it back steadily."""
+
+    def __init__(self, per_minute: int, clock: Clock) -> None:
+        self._per_minute = per_minute
+        self._clock = clock
+        self._paid_until: dict[str, float] = {}
+
+    def charge(self, token_id: str) -> None:
+        if not self._per_minute:
+            return
+        now = self._clock.now()
+        paid_until = max(self._paid_until.get(token_id, 0), now) + MINUTE / self._per_minute
+        if (ahead := paid_until - now - MINUTE) > 0.5:
+            raise RateLimited(
+                f"A token may write {self._per_minute:,} times a minute. Slow down, or raise"
+                " SAYSO_RATE_LIMIT.",
+                retry_after=math.ceil(ahead / SECOND),
+            )
+        self._paid_until[token_id] = paid_until

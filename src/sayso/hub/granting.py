@@ -1,0 +1,111 @@
+"""The life of a grant: issued by a person, found by a call, spent, revoked."""
+
+from typing import NamedTuple
+
+from sayso.hub import audit
+from sayso.hub.settling import stamp_receipt
+from sayso.model import grants
+from sayso.model.access import Caller
+from sayso.model.errors import Conflict
+from sayso.model.grants import Cover, Grant
+from sayso.model.ids import random_id, record_id
+from sayso.model.records import Mode, Record, Terms
+from sayso.model.time import MINUTE
+from sayso.store import grants as store
+from sayso.store import jobs, mail, records
+from sayso.store.sql import Transaction
+
+Ways = list[list[list[str]]]
+
+
+class Holder(NamedTuple):
+    person: str
+    agent_id: int
+    agent: str
+    project: str | None
+
+
+def issue(
+    tx: Transaction,
+    holder: Holder,
+    operation: str,
+    mode: Mode,
+    cover: Cover,
+    ttl_minutes: float,
+    record: int | None = None,
+) -> Grant:
+    lifetime = (tx.now, grants.expiry(mode, ttl_minutes, tx.now))
+    grant = Grant(
+        random_id("grant"), *holder, operation, mode, cover.key, cover.words, record, *lifetime
+    )
+    store.add(tx, grant)
+    return grant
+
+
+def scope_in_words(grant: Grant) -> str:
+    minutes = (grant.expires_at - grant.created_at) / MINUTE
+    return f"{grant.covers}, {grants.how_long(grant.mode, minutes)}"
+
+
+def covering(
+    tx: Transaction, caller: Caller, project: str | None, terms: Terms, ways: Ways
+) -> list[Grant]:
+    """The active grants that together cover a call. Empty if it is not covered."""
+    keys = {key for way in ways for need in way for key in need}
+    found = store.active_with_keys(tx, caller, project, terms.operation, keys)
+    by_key = {grant.key: grant for grant in found if grant.mode in terms.modes}
+    for way in ways:
+        met = [next((by_key[key] for key in need if key in by_key), None) for need in way]
+        if all(met):
+            return list({grant.id: grant for grant in met if grant}.values())
+    return []
+
+
+def spend(
+    tx: Transaction, caller: Caller, terms: Terms, spent: list[Grant]
+) -> tuple[str, Record | None]:
+    """Record one use of these grants. Returns its id, and the card if this collects one."""
+    if not all(store.spend(tx, grant) for grant in spent):
+        raise Conflict("That grant is no longer active. Ask again.")
+    grant = spent[0]
+    card = _card_awaiting_receipt(tx, grant)
+    if card:
+        mail.clear_outcome(tx, card)
+        stamp_receipt(tx, card, "collected", None)
+    call = grants.call_in_words(terms.operation, terms.context)
+    for each in spent:
+        note(tx, each, "used", caller, call)
+    # A later call under the same grant is not the one that the card showed.
+    shown = card and card.content.consent and card.content.consent.context == terms.context
+    return store.add_use(tx, grant, card.number if card and shown else None), card
+
+
+def revoke(tx: Transaction, grant: Grant, by: Caller) -> bool:
+    if not store.revoke(tx, grant):
+        return False
+    if card := _card_awaiting_receipt(tx, grant):
+        mail.clear_outcome(tx, card)
+        jobs.remove(tx, card.number)
+        stamp_receipt(tx, card, "revoked", None)
+    note(tx, grant, "revoked", by, grant.covers)
+    return True
+
+
+def _card_awaiting_receipt(tx: Transaction, grant: Grant) -> Record | None:
+    return records.get(tx, grant.record) if grant.record and not grant.last_used_at else None
+
+
+def note(
+    tx: Transaction, grant: Grant, action: audit.Action, by: Caller, detail: str | None
+) -> None:
+    audit.record(
+        tx,
+        grant.person,
+        action,
+        grant.operation,
+        by=by,
+        detail=detail,
+        agent=grant.agent,
+        notification_id=record_id(grant.record) if grant.record else None,
+        grant_id=grant.id,
+    )

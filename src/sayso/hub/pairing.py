@@ -1,0 +1,140 @@
+"""Pairing: a program shows a code, and a signed-in person types it in.
+
+The program gets its token at the start. It is worth nothing until a person approves.
+"""
+
+import secrets
+from typing import Annotated, Any, Literal
+
+from sayso.hub.call import Call
+from sayso.hub.catalogue import capability
+from sayso.hub.tokens import delegated, mint
+from sayso.model.access import Caller, Permission, Role
+from sayso.model.errors import Invalid, NotFound, RateLimited, Unauthenticated
+from sayso.model.ids import hash_secret, new_secret
+from sayso.model.params import AnyCase, Name, Params, Result, Wait
+from sayso.model.time import MINUTE, SECOND
+from sayso.store import tokens, topics
+from sayso.store.sql import Transaction
+
+_LETTERS = "BCDFGHJKLMNPQRSTVWXZ"  # No vowels, so no words, and nothing that passes for a digit.
+_LASTS = 10 * MINUTE
+_MOST_OPEN = 100
+ROLE_IN_WORDS: dict[Role, str] = {
+    "agent": "Send you notifications and questions, ask for your consent, and read its own mail."
+    " It cannot answer or approve anything.",
+    "assistant": "All that an agent may, and also read your inbox and mark it read."
+    " It cannot answer or approve anything.",
+    "answerer": "See everything that your agents ask you, and answer and approve in your name.",
+    "person": "All that you may: answer, approve, grant, and make further tokens.",
+    "admin": "All that a person may, and also manage people and everyone's tokens.",
+}
+
+
+class Start(Params):
+    name: Name
+    role: Annotated[Literal["agent", "assistant", "answerer"], AnyCase] = "agent"
+    surface: Annotated[Literal["obsidian"], AnyCase] | None = None
+
+
+class Started(Result):
+    code: str
+    token: str
+    expires_in: int
+    url: str
+
+
+class Waiting(Params):
+    timeout_seconds: Wait | None = None
+
+
+class Progress(Result):
+    status: Literal["pending", "paired"]
+
+
+class Code(Params):
+    code: Name
+
+
+class Pairing(Result):
+    name: str
+    role: Role
+    may: str
+    name_in_use: bool
+    """A token of this name exists, so the program would share that agent's grants and mail."""
+
+
+@capability(public=True, writes=True)
+async def pairing_start(call: Call, params: Start) -> Started:
+    """Begin to pair a program. Show the person `code`, then call pairing_wait with `token`."""
+    if params.surface and params.role != "answerer":
+        raise Invalid("A surface pairs with the role answerer.")
+    code, secret = "".join(secrets.choice(_LETTERS) for _ in range(8)), new_secret()
+
+    def start(tx: Transaction) -> None:
+        if tokens.open_pairings(tx) >= _MOST_OPEN:
+            raise RateLimited(f"{_MOST_OPEN} pairings are under way. Try again in ten minutes.")
+        asked = {"name": params.name, "role": params.role, "surface": params.surface or "api"}
+        tokens.add_pairing(
+            tx, **asked, code=code, hash=hash_secret(secret), expires_at=tx.now + _LASTS
+        )
+
+    await call.hub.db.write(start)
+    url = f"{call.hub.url}/pair"
+    return Started(
+        code=f"{code[:4]}-{code[4:]}", token=secret, expires_in=_LASTS // SECOND, url=url
+    )
+
+
+@capability(public=True)
+async def pairing_wait(call: Call, params: Waiting) -> Progress:
+    """Wait for a person to approve a pairing. The bearer is the token from pairing_start."""
+    secret_hash = hash_secret(call.secret or "")
+
+    def open_until(tx: Transaction) -> int | None:
+        if pairing := tokens.pairing(tx, hash=secret_hash):
+            return int(pairing.expires_at)
+        if tokens.find(tx, secret_hash):
+            return None
+        raise Unauthenticated("This pairing has expired, or never began. Start another.")
+
+    with call.waiting(params.timeout_seconds, topics.ACCESS) as wait:
+        while ends := await call.hub.db.read(open_until):
+            if not await wait.for_news(by=ends):
+                return Progress(status="pending")
+    return Progress(status="paired")
+
+
+@capability(Permission.MANAGE_TOKENS)
+async def pairing_get(call: Call, params: Code) -> Pairing:
+    """What the program that shows this code asks to be."""
+    return await call.hub.db.read(lambda tx: _described(tx, call.caller, _find(tx, params.code)))
+
+
+@capability(Permission.MANAGE_TOKENS, writes=True)
+async def pairing_approve(call: Call, params: Code) -> Pairing:
+    """Give the program that shows this code its token."""
+
+    def approve(tx: Transaction, person: Caller) -> Pairing:
+        pairing = _find(tx, params.code)
+        described = _described(tx, person, pairing)
+        tokens.end_pairing(tx, pairing.code)
+        mint(
+            tx, pairing.hash, pairing.name, delegated(person, pairing.role), person, pairing.surface
+        )
+        return described
+
+    return await call.hub.db.write(approve, call.caller)
+
+
+def _find(tx: Transaction, typed: str) -> Any:
+    pairing = tokens.pairing(tx, code="".join(filter(str.isalnum, typed.upper())))
+    if not pairing:
+        raise NotFound("No program is showing that code. Check it: a code lasts ten minutes.")
+    return pairing
+
+
+def _described(tx: Transaction, person: Caller, pairing: Any) -> Pairing:
+    in_use = any(token.agent == pairing.name for token, _ in tokens.live(tx, person.person))
+    may = ROLE_IN_WORDS[pairing.role]
+    return Pairing(name=pairing.name, role=pairing.role, may=may, name_in_use=in_use)

@@ -1,0 +1,85 @@
+"""From what a caller sent to a capability's parameters, or to an error that names the mend."""
+
+import math
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from sayso.hub.catalogue import Capability
+from sayso.model import limits
+from sayso.model.errors import Invalid
+from sayso.model.params import Params
+from sayso.model.text import shorten
+
+_ID_NAMES = ("notification_id", "request_id")
+_BOUNDS = ("greater_than", "greater_than_equal", "less_than", "less_than_equal")
+
+
+def parse(capability: Capability, given: object) -> Params:
+    if not isinstance(given, dict):
+        raise Invalid(f"{capability.name} takes its parameters as a JSON object.")
+    _check_nesting(given.values(), 1)
+    present = {name: value for name, value in given.items() if value is not None}
+    if "notification_id" in present or "request_id" in present:
+        _unify_id(capability, present)
+    try:
+        return capability.params.model_validate(present)
+    except ValidationError as error:
+        # A misspelt name is the likelier cause of a missing one.
+        problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        raise Invalid(" ".join(_explain(capability, p) for p in problems[:3])) from None
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    close = get_close_matches(name[:100].lower(), list(known), n=1, cutoff=0.4)
+    return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def _check_nesting(values: Iterable[Any], depth: int) -> None:
+    if depth > limits.JSON_DEPTH:
+        raise too_deep()
+    for value in values:
+        if isinstance(value, dict):
+            _check_nesting(value.values(), depth + 1)
+        elif isinstance(value, list):
+            _check_nesting(value, depth + 1)
+        elif isinstance(value, float) and not math.isfinite(value):
+            raise Invalid("A number is too large for JSON. Send it as a string.")
+
+
+def too_deep() -> Invalid:
+    return Invalid(f"JSON may be nested {limits.JSON_DEPTH} deep at most.")
+
+
+def _unify_id(capability: Capability, present: dict[str, Any]) -> None:
+    fields = capability.params.model_fields
+    if wanted := next((name for name in (*_ID_NAMES, "id") if name in fields), None):
+        first, *others = (present.pop(name) for name in {*_ID_NAMES, wanted} if name in present)
+        if any(other != first for other in others):
+            raise Invalid("notification_id and request_id are one value, but these differ.")
+        present[wanted] = first
+
+
+def _explain(capability: Capability, problem: ErrorDetails) -> str:
+    kind, path = problem["type"], problem["loc"]
+    where = shorten(".".join(map(str, path)), 100)
+    known = capability.parameters["properties"]
+    if kind == "extra_forbidden" and len(path) == 1:
+        takes = ", ".join(known) or "no parameters"
+        return (
+            f"Unknown parameter {where!r}.{nearest(where, known)} {capability.name} takes {takes}."
+        )
+    if kind == "missing":
+        return f"{where} is required."
+    if kind == "string_too_long":
+        return f"{where} may have {problem['ctx']['max_length']:,} characters at most."
+    if kind == "string_pattern_mismatch":
+        return f"{where} must be one line, with no control characters."
+    rule = known.get(where, {})
+    if kind in (*_BOUNDS, "int_parsing") and "minimum" in rule and "maximum" in rule:
+        return f"{where} must be from {rule['minimum']:,} to {rule['maximum']:,}."
+    cause = problem["msg"].removeprefix("Value error, ").replace(" after validation", "")
+    return f"{where}: {cause}." if where else f"{cause}."

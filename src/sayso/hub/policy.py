@@ -1,0 +1,29 @@
+"""The settings that shape what the hub does, as against where it runs."""
+
+from pydantic import BaseModel, Field, SecretStr
+
+from sayso.model.params import Seconds
+
+
+class Policy(BaseModel):
+    owner_token: SecretStr | None = Field(
+        default=None,
+        min_length=32,
+        description="Accepted as the admin token of `owner`. From the environment only.",
+    )
+    public_url: str | None = Field(
+        default=None,
+        pattern=r"^(?i:https?)://[^\s/?#@]+(/[\w./~-]*)?$",
+        description="The address that people and phones use. It may have a path prefix.",
+    )
+    rate_limit: int = Field(
+        default=6000, ge=0, description="Writes a minute per token; 0 lifts it."
+    )
+    notification_ttl_seconds: Seconds = Field(
+        default=3600, description="How long a notification stays pending."
+    )
+    request_ttl_seconds: Seconds = Field(default=7200, description="How long a request stays open.")
+    deep_links: dict[str, str] = Field(
+        default={"task": "/tasks/{id}", "call": "/calls/{id}", "plan": "/plans/{id}"},
+        description="For each `entity_type`, the `entity_deep_link` that the inbox gives.",
+    )

@@ -1,0 +1,152 @@
+"""Tokens. None ever exceeds the one that made it."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from sayso.hub import audit
+from sayso.hub.call import Call
+from sayso.hub.catalogue import capability
+from sayso.hub.credentials import require_person
+from sayso.model.access import OWNER, ROLES, Caller, Permission, Role
+from sayso.model.errors import Forbidden, Invalid, NotFound
+from sayso.model.ids import hash_secret, new_secret
+from sayso.model.params import AnyCase, Name, OneOrMany, Params, Result, Seconds
+from sayso.model.time import NEVER, SECOND, iso
+from sayso.store import tokens
+from sayso.store.sql import Transaction
+from sayso.store.tokens import Powers
+
+LOCAL_AGENT = "local"
+
+
+class NewToken(Params):
+    name: Name = Field(description="Tokens of one person with one name are one agent.")
+    role: Annotated[Role, AnyCase]
+    person: Name | None = None
+    permissions: Annotated[list[Permission], OneOrMany] | None = Field(
+        default=None, description="Narrows the role."
+    )
+    any_person: bool = False
+    ttl_seconds: Seconds | None = None
+
+
+class WhichToken(Params):
+    token_id: Name
+
+
+class TokenView(Result):
+    token_id: str
+    name: str
+    role: Role
+    person: str
+    permissions: list[Permission]
+    any_person: bool
+    surface: str
+    created_at: str
+    expires_at: str | None
+    current: bool
+
+
+class CreatedToken(Result):
+    token: str
+    token_id: str
+
+
+class Tokens(Result):
+    tokens: list[TokenView]
+
+
+class RevokedToken(Result):
+    status: Literal["ok"] = "ok"
+    token_id: str
+
+
+def delegated(creator: Caller, role: Role, person: str | None = None) -> Powers:
+    """The most that a credential of this role, made by this creator, may do."""
+    if (role == "admin" or person not in (None, creator.person)) and not creator.may(
+        Permission.ADMINISTER
+    ):
+        raise Forbidden("Only an admin may make an admin's credential, or another person's.")
+    permissions = ROLES[role] & creator.permissions
+    return Powers(person or creator.person, role, permissions, creator.expires_at)
+
+
+def mint(
+    tx: Transaction, secret_hash: str, name: str, powers: Powers, by: Caller, surface: str = "api"
+) -> str:
+    require_person(tx, powers.person)
+    audit.record(tx, powers.person, "token_created", name, by=by, detail=powers.role, agent=name)
+    return tokens.add(tx, secret_hash, name, powers, surface)
+
+
+def local_token(tx: Transaction, previous: str | None) -> str:
+    """The token that clients on the hub's own machine use. It is kept for as long as it works."""
+    known = tokens.find(tx, hash_secret(previous)) if previous else None
+    if previous and known and (known.agent, known.role) == (LOCAL_AGENT, "agent"):
+        return previous
+    secret = new_secret()
+    tokens.add(tx, hash_secret(secret), LOCAL_AGENT, Powers(OWNER, "agent", ROLES["agent"]))
+    return secret
+
+
+@capability(Permission.MANAGE_TOKENS, writes=True)
+async def token_create(call: Call, params: NewToken) -> CreatedToken:
+    """Make a token. It is shown this once: the hub keeps only its hash."""
+    creator = call.caller
+    most = delegated(creator, params.role, params.person)
+    if params.any_person and not creator.may(Permission.ADMINISTER):
+        raise Forbidden("Only an admin may set any_person.")
+    if params.any_person and params.role not in ("agent", "assistant"):
+        raise Invalid("any_person goes only with the roles agent and assistant.")
+    permissions = most.permissions if params.permissions is None else frozenset(params.permissions)
+    if beyond := permissions - most.permissions:
+        raise Forbidden(
+            f"{min(beyond)} is beyond the {params.role} role, or beyond your own token."
+        )
+    ends = (
+        call.hub.clock.now() + round(params.ttl_seconds * SECOND) if params.ttl_seconds else NEVER
+    )
+    powers = Powers(
+        most.person, most.role, permissions, min(ends, most.expires_at), params.any_person
+    )
+    secret = new_secret()
+    token_id = await call.hub.db.write(mint, hash_secret(secret), params.name, powers, creator)
+    return CreatedToken(token=secret, token_id=token_id)
+
+
+@capability(Permission.MANAGE_TOKENS)
+async def token_list(call: Call, params: Params) -> Tokens:
+    """Your tokens and signed-in browsers. An admin sees everyone's."""
+    whose = None if call.caller.may(Permission.ADMINISTER) else call.caller.person
+    views = [
+        TokenView(
+            token_id=token.token_id,
+            name=token.agent,
+            role=token.role,
+            person=token.person,
+            permissions=sorted(token.permissions),
+            any_person=token.any_person,
+            surface=token.surface,
+            created_at=iso(created_at),
+            expires_at=None if token.expires_at == NEVER else iso(token.expires_at),
+            current=token.token_id == call.caller.token_id,
+        )
+        for token, created_at in await call.hub.db.read(tokens.live, whose)
+    ]
+    return Tokens(tokens=views)
+
+
+@capability(Permission.MANAGE_TOKENS, writes=True, destructive=True)
+async def token_revoke(call: Call, params: WhichToken) -> RevokedToken:
+    """End a token at once, with its open waits and streams."""
+
+    def revoke(tx: Transaction, by: Caller) -> None:
+        token = tokens.get(tx, params.token_id)
+        if not token or (token.person != by.person and not by.may(Permission.ADMINISTER)):
+            raise NotFound(f"You have no token {params.token_id!r}. token_list shows yours.")
+        tokens.revoke(tx, token.token_id)
+        audit.record(tx, token.person, "token_revoked", token.agent, by=by, agent=token.agent)
+
+    await call.hub.db.write(revoke, call.caller)
+    return RevokedToken(token_id=params.token_id)
