@@ -1,0 +1,22 @@
+"""`sayso recover`: get a locked-out owner back in."""
+
+import sys
+
+import click
+
+
+@click.command()
+def recover() -> None:
+    """Print a new sign-in link for the owner. The hub must be stopped.
+
+    Every browser is signed out, and every surface is told.
+    """
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise click.UsageError("This is for a person at a terminal, not for a script or an agent.")
+    from sayso.launcher import typed_command
+    from sayso.server import foreground
+    from sayso.server.settings import load_settings
+
+    link = foreground.recover(load_settings())
+    click.echo(f"Every browser is signed out. Start the hub:\n  {typed_command()} serve")
+    click.echo(f"Then sign in with this link, which works once:\n  {link}")

@@ -1,0 +1,60 @@
+"""The hub as a process of its own."""
+
+import asyncio
+import gc
+import logging
+import signal
+import sys
+from collections.abc import Callable
+
+from sayso.hub import signin
+from sayso.hub.core import open_hub
+from sayso.model.time import Clock
+from sayso.server.running import backend_of, local_url, new_event_loop, running
+from sayso.server.settings import Settings
+
+
+def serve(settings: Settings, ready: Callable[[str, str | None], None]) -> None:
+    """Run until told to stop. `ready` gets the address, and the first sign-in link if it is due."""
+
+    async def main() -> None:
+        stop, loop = asyncio.Event(), asyncio.get_running_loop()
+        for stopper in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stopper, lambda *_: loop.call_soon_threadsafe(stop.set))
+        async with running(settings, Clock()) as up:
+            code = await up.hub.db.write(signin.first_link)
+            _tune_process()
+            ready(up.url, signin.link_url(up.hub.url, code) if code else None)
+            await stop.wait()
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    with asyncio.Runner(loop_factory=new_event_loop) as runner:
+        runner.run(main())
+
+
+def recover(settings: Settings) -> str:
+    """Sign every browser out, and return a new sign-in link for the owner."""
+
+    async def main() -> str:
+        backend = backend_of(settings)
+        backend.require_no_hub()
+        address = local_url(settings.host, settings.port)
+        async with open_hub(backend, settings, Clock(), address) as hub:
+            return signin.link_url(hub.url, await hub.db.write(signin.recover))
+
+    with asyncio.Runner(loop_factory=new_event_loop) as runner:
+        return runner.run(main())
+
+
+def _tune_process() -> None:
+    # What start-up made lives for ever, and a request leaves hardly any cycles to collect.
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000)
+    if sys.platform != "win32":
+        import resource
+
+        # Each waiting agent holds a socket, and the usual soft limit is 1,024 or less.
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 24_576 if hard == resource.RLIM_INFINITY else hard
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

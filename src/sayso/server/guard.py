@@ -1,0 +1,40 @@
+"""Keeping other websites out: they may post to the hub, or point a name of theirs at it."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from sayso.model.errors import Forbidden
+from sayso.server.settings import Settings
+
+Headers = Mapping[bytes, bytes]
+
+
+class Guard:
+    def __init__(self, settings: Settings) -> None:
+        public = urlsplit((settings.public_url or "").lower())
+        default_port = {"http": ":80", "https": ":443"}.get(public.scheme, "")
+        self._public_origin = (
+            f"{public.scheme}://{public.netloc.removesuffix(default_port)}".encode()
+        )
+        self._names = {"localhost", settings.host.lower(), public.hostname, *settings.allowed_hosts}
+        self._is_ours = lru_cache(maxsize=64)(self._names_this_hub)
+
+    def check(self, headers: Headers) -> None:
+        host, origin = headers.get(b"host", b""), headers.get(b"origin")
+        if not self._is_ours(host):
+            raise Forbidden(
+                "The hub does not answer to this host name. If it should, set SAYSO_PUBLIC_URL, or"
+                " add it to allowed_hosts."
+            )
+        if origin and origin not in (b"http://" + host, b"https://" + host, self._public_origin):
+            raise Forbidden("Pages of other websites may not call the hub.")
+
+    def _names_this_hub(self, host: bytes) -> bool:
+        try:
+            name = urlsplit(f"//{host.decode()}").hostname or ""
+            # An address, unlike a name, cannot be rebound.
+            return name in self._names or bool(ip_address(name))
+        except ValueError:
+            return False

@@ -1,0 +1,71 @@
+"""The OpenAPI document, derived from the catalogue."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from sayso import __version__
+from sayso.hub.catalogue import Capability
+from sayso.model.errors import REFUSALS
+
+_SCHEMAS = "#/components/schemas/"
+_ERROR = {
+    "type": "object",
+    "required": ["status", "reason", "message"],
+    "properties": {
+        "status": {"const": "error"},
+        "reason": {"enum": [refusal.reason for refusal in REFUSALS]},
+        "message": {"type": "string"},
+    },
+}
+_HEADERS = {
+    "X-Sayso-Session": "The conversation or run that is calling.",
+    "X-Sayso-Context": "chat (the default), voice or task.",
+    "X-Sayso-Person": "Whom an any_person token acts for.",
+    "X-Sayso-Role": "assistant, when a model writes the parameters: the token may then do no more.",
+}
+
+
+def _json(schema: object) -> dict[str, object]:
+    return {"content": {"application/json": {"schema": schema}}}
+
+
+def document(capabilities: Iterable[Capability], url: str) -> dict[str, Any]:
+    listed = list(capabilities)
+    schemas, shared = TypeAdapter.json_schemas(
+        [(c.name, "validation", TypeAdapter(c.params)) for c in listed]
+        + [(c.name, "serialization", TypeAdapter(c.result)) for c in listed],
+        ref_template=_SCHEMAS + "{model}",
+    )
+    headers = [
+        {"name": name, "in": "header", "description": text, "schema": {"type": "string"}}
+        for name, text in _HEADERS.items()
+    ]
+    refusal = {"description": "Refused.", **_json({"$ref": f"{_SCHEMAS}Error"})}
+    paths = {
+        f"/v1/{c.name}": {
+            "post": {
+                "operationId": c.name,
+                "description": c.description,
+                "parameters": headers,
+                "requestBody": _json(schemas[c.name, "validation"]),
+                "responses": {
+                    "200": {"description": "Done.", **_json(schemas[c.name, "serialization"])},
+                    **{str(kind.http_status): refusal for kind in REFUSALS},
+                },
+                "security": [] if c.public else [{"token": []}],
+            }
+        }
+        for c in listed
+    }
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Sayso", "version": __version__},
+        "servers": [{"url": url}],
+        "paths": paths,
+        "components": {
+            "schemas": shared["$defs"] | {"Error": _ERROR},
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }

@@ -1,0 +1,112 @@
+"""A hub at work: its database, its socket and its background tasks."""
+
+import asyncio
+import errno
+import socket
+import sys
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext, suppress
+from dataclasses import dataclass
+
+import uvicorn
+
+from sayso.home import read_local, write_local
+from sayso.hub import tokens
+from sayso.hub.core import Hub, open_hub
+from sayso.model.errors import Conflict, Invalid
+from sayso.model.time import Clock
+from sayso.server.app import App
+from sayso.server.settings import Settings
+from sayso.store.backend import Backend
+from sayso.store.opening import backend_for
+
+if sys.platform == "win32":
+    new_event_loop: Callable[[], asyncio.AbstractEventLoop] = asyncio.SelectorEventLoop
+else:
+    import uvloop
+
+    new_event_loop = uvloop.new_event_loop
+
+_EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+@dataclass(frozen=True)
+class Running:
+    hub: Hub
+    url: str
+    """Where this machine reaches it."""
+    local_token: str
+
+
+class _Server(uvicorn.Server):
+    """Stopped by an event, where uvicorn's own loop would wake ten times a second to look."""
+
+    def __init__(self, app: App) -> None:
+        config = uvicorn.Config(
+            app,
+            interface="asgi3",
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,  # Sign-in links would be in it.
+            proxy_headers=False,
+            server_header=False,
+            backlog=4096,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=1,
+        )
+        super().__init__(config)
+        self.stop = asyncio.Event()
+
+    def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
+        return nullcontext()
+
+    async def main_loop(self) -> None:
+        await self.stop.wait()
+
+
+def backend_of(settings: Settings) -> Backend:
+    try:
+        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise Invalid(f"Cannot use {settings.home} as SAYSO_HOME: {error.strerror}.") from None
+    url = settings.database_url
+    return backend_for(settings.home, url.get_secret_value() if url else None)
+
+
+def local_url(host: str, port: int) -> str:
+    host = _EVERY_INTERFACE.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family, backlog=4096)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise Conflict(
+                f"Port {settings.port} is in use. Another hub may be running: try"
+                f" {local_url(settings.host, settings.port)}, or choose another --port."
+            ) from None
+        raise Invalid(f"Cannot listen on {settings.host}: {error.strerror}.") from None
+
+
+@asynccontextmanager
+async def running(settings: Settings, clock: Clock) -> AsyncIterator[Running]:
+    with _listen(settings) as listener:
+        url = local_url(settings.host, listener.getsockname()[1])
+        async with open_hub(backend_of(settings), settings, clock, url) as hub:
+            previous = None
+            with suppress(Invalid):  # A damaged file is about to be replaced.
+                previous = read_local(settings.home)
+            token = await hub.db.write(tokens.local_token, previous.token if previous else None)
+            write_local(settings.home, url, token)
+            server = _Server(App(hub, settings))
+            serving = asyncio.create_task(server.serve([listener]))
+            try:
+                yield Running(hub, url, token)
+            finally:
+                hub.stop_waits()
+                server.stop.set()
+                await serving

@@ -1,0 +1,69 @@
+"""Settings: flags first, then the environment, then config.toml in the home."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+
+from sayso.home import home_path
+from sayso.hub.parsing import nearest
+from sayso.hub.policy import Policy
+from sayso.model.errors import Invalid
+from sayso.model.params import AnyCase
+
+DEFAULT_PORT = 7297
+_NOT_IN_THE_FILE = ("owner_token", "home")
+
+
+class Settings(Policy):
+    home: Path = Field(default_factory=home_path, description="The data folder.")
+    host: str = Field(default="127.0.0.1", description="The address to listen on.")
+    port: int = Field(default=DEFAULT_PORT, ge=0, le=65535, description="0 takes any free port.")
+    database_url: SecretStr | None = Field(
+        default=None, description="`postgresql://…`, instead of SQLite."
+    )
+    allowed_hosts: list[Annotated[str, AnyCase]] = Field(
+        default=[], description="Names that the hub answers to, besides the public URL's."
+    )
+
+
+class _Environment(BaseSettings, Settings):
+    model_config = SettingsConfigDict(env_prefix="SAYSO_", env_ignore_empty=True)
+
+
+def load_settings(**flags: object) -> Settings:
+    try:
+        given = _from_file(home_path() / "config.toml") | EnvSettingsSource(_Environment)()
+        return Settings.model_validate(given | {k: v for k, v in flags.items() if v is not None})
+    except ValidationError as error:
+        # pydantic's own message would quote the value, which may be a secret.
+        problem = error.errors()[0]
+        name = str(problem["loc"][0])
+        meaning = Settings.model_fields[name].description
+        raise Invalid(
+            f"The setting {name} (SAYSO_{name.upper()}): {problem['msg']}. {meaning}"
+        ) from None
+    except ValueError as error:
+        raise Invalid(
+            f"A SAYSO_ variable that holds a list or a map must be JSON: {error}"
+        ) from None
+
+
+def _from_file(path: Path) -> dict[str, Any]:
+    try:
+        written = tomllib.loads(path.read_text("utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise Invalid(f"Cannot read {path} as UTF-8 TOML: {error}.") from None
+    settings = {
+        key.lower().replace("-", "_").removeprefix("sayso_"): v for key, v in written.items()
+    }
+    for name in settings:
+        if name in _NOT_IN_THE_FILE:
+            raise Invalid(f"{path} may not set {name}. Set SAYSO_{name.upper()} instead.")
+        if name not in Settings.model_fields:
+            raise Invalid(f"{path} has no setting {name!r}.{nearest(name, Settings.model_fields)}")
+    return settings
