@@ -13,6 +13,10 @@ COMMANDS = {
     "wait": "sayso.cli.ask:wait",
     "run": "sayso.cli.run:run",
     "call": "sayso.cli.call:call",
+    "mcp": "sayso.cli.apps:mcp",
+    "worker": "sayso.cli.apps:worker",
+    "connect": "sayso.cli.connect:connect",
+    "disconnect": "sayso.cli.connect:disconnect",
     "channel": "sayso.cli.channel:channel",
     "recover": "sayso.cli.recover:recover",
 }

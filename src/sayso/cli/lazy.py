@@ -22,3 +22,11 @@ class LazyGroup(click.Group):
         module, _, attribute = self._table[cmd_name].partition(":")
         command: click.Command = getattr(import_module(module), attribute)
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.NoSuchCommand:  # Click knows no names to suggest
+            raise click.NoSuchCommand(args[0], possibilities=self._table, ctx=ctx) from None

@@ -29,7 +29,7 @@ async def serve_call(hub: Hub, name: str, headers: Headers, receive: Receive, se
         call = Call(hub, NOBODY, _bearer(headers))
     else:
         call = await authenticate(hub, headers, acts=True)
-    given = _decoded(await _body(headers, receive))
+    given = _decoded(await read_body(headers, receive))
     call.hang_up = partial(disconnection, receive)
     await reply(send, 200, to_json(await hub.call(call, name, given)))
 
@@ -98,7 +98,7 @@ def _name(headers: Headers, header: bytes) -> str | None:
     return text
 
 
-async def _body(headers: Headers, receive: Receive) -> bytes:
+async def read_body(headers: Headers, receive: Receive) -> bytes:
     body = bytearray()
     declared = int(headers.get(b"content-length", 0))
     while max(declared, len(body)) <= limits.REQUEST_BYTES:

@@ -1,0 +1,85 @@
+"""A toolbox that also holds a gateway's functions, with consent handled inside the call."""
+
+import logging
+from collections.abc import Callable
+from time import monotonic
+
+from pydantic_core import to_jsonable_python
+
+from sayso.client.clients import AsyncClient
+from sayso.client.gate import Scope, described
+from sayso.client.gateway import Function, Gateway
+from sayso.client.outcomes import ConsentError
+from sayso.client.toolbox import GATE_WAIT_SECONDS, Toolbox, as_result
+from sayso.client.tools import Tool
+from sayso.client.transport import Json
+from sayso.model.errors import Forbidden, SaysoError
+
+log = logging.getLogger(__name__)
+
+
+class Failed(SaysoError):
+    """A user's function raised."""
+
+    reason = "failed"
+
+
+class AppToolbox(Toolbox):
+    def __init__(
+        self,
+        client: AsyncClient,
+        gateway: Gateway,
+        *,
+        while_away: Callable[[], list[Tool]] | None = None,
+    ) -> None:
+        self._client = client.for_model()
+        self._gateway = gateway
+        super().__init__(self._client, while_away=while_away)
+
+    def capabilities(self) -> list[Tool]:
+        hubs = (tool for tool in super().capabilities() if tool.name not in self._gateway.functions)
+        return [*hubs, *self._gateway.tools()]
+
+    async def _call_directly(self, name: str, params: Json, session: str | None) -> Json:
+        if name in self._gateway.functions:
+            return await self._run(name, params, session, None)
+        return await super()._call_directly(name, params, session)
+
+    async def _run(self, name: str, params: Json, session: str | None, wait: float | None) -> Json:
+        if name not in self._gateway.functions:
+            return await super()._run(name, params, session, wait)
+        scope = Scope(
+            self._client.for_session(session),
+            deadline=monotonic() + (GATE_WAIT_SECONDS if wait is None else wait),
+            callback_session_id=None if session else "any",
+        )
+        return await _run_function(self._gateway.functions[name], params, scope)
+
+
+async def _run_function(function: Function, params: Json, scope: Scope) -> Json:
+    if function.needs_answer:
+        raise Forbidden(f"{function.name} runs only as the callback of an answered request.")
+    arguments = function.arguments(params)
+    try:
+        returned = await function.run(arguments, scope)
+    except ConsentError as error:
+        note = {"note": error.note} if error.note else {}
+        return {
+            "status": error.status,
+            "request_id": error.request_id,
+            "message": str(error),
+        } | note
+    except SaysoError:
+        raise
+    except Exception as error:
+        log.exception("%s failed", function.name)
+        raise Failed(f"{function.name} raised {described(error)}") from error
+    result = as_result(function.name, _as_json(returned))
+    return {"status": "granted", **result} if scope.granted else result
+
+
+def _as_json(value: object) -> object:
+    try:
+        return to_jsonable_python(value, fallback=str, inf_nan_mode="strings")
+    except ValueError:  # It has run, and a model that was told of an error would run it again.
+        return ascii(value)

@@ -1,0 +1,122 @@
+"""Tools for an assistant in your own product: definitions, a dispatcher and a prompt."""
+
+from collections.abc import Callable, Collection, Coroutine, Iterator
+from copy import deepcopy
+from typing import Any, Generic, Literal, TypeVar, overload
+
+from sayso.client.clients import AsyncClient, Client
+from sayso.client.network import finish
+from sayso.client.toolbox import Toolbox
+from sayso.client.tools import Tool, capabilities_section
+from sayso.client.transport import Json
+from sayso.model.errors import NotFound, SaysoError
+from sayso.model.text import shorten
+
+Context = Literal["chat", "voice", "task"]
+Pending = Coroutine[Any, Any, Json]
+Reply = TypeVar("Reply")
+
+
+class AssistantTools(Generic[Reply]):
+    """What one caller may use in one context. Iterating gives each `Tool`."""
+
+    def __init__(
+        self,
+        tools: list[Tool],
+        toolbox: Toolbox,
+        session: str | None,
+        deliver: Callable[[Pending], Reply],
+    ) -> None:
+        self._tools = tools
+        self._toolbox = toolbox
+        self._session = session
+        self._deliver = deliver
+
+    def __iter__(self) -> Iterator[Tool]:
+        return iter(self._tools)
+
+    def __len__(self) -> int:
+        return len(self._tools)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.names
+
+    @property
+    def names(self) -> list[str]:
+        return [tool.name for tool in self]
+
+    def openai(self) -> list[Json]:
+        """`tools` for OpenAI's Chat Completions API."""
+        return [{"type": "function", "function": _defined(tool, "parameters")} for tool in self]
+
+    def openai_responses(self) -> list[Json]:
+        """`tools` for OpenAI's Responses API. Strict mode would require every parameter."""
+        return [
+            {"type": "function", **_defined(tool, "parameters"), "strict": False} for tool in self
+        ]
+
+    def anthropic(self) -> list[Json]:
+        """`tools` for Anthropic's Messages API."""
+        return [_defined(tool, "input_schema") for tool in self]
+
+    def system_prompt(self) -> str:
+        """The capabilities section of a system prompt."""
+        return capabilities_section(self)
+
+    def dispatch(self, name: str, arguments: object = None) -> Reply:
+        """Make a model's call, given as an object or JSON text, and return what to tell it.
+
+        A refusal is returned too, with `status: "error"`. With an `AsyncClient`, await this.
+        """
+        return self._deliver(self._call(name, arguments))
+
+    async def _call(self, name: str, arguments: object) -> Json:
+        try:
+            if name not in self:
+                await self._toolbox.raise_if_forbidden(name)
+                offered = ", ".join(self.names) or "none"
+                raise NotFound(f"There is no tool {shorten(name, 100)!r}. You have: {offered}.")
+        except SaysoError as error:
+            return error.to_json()
+        return await self._toolbox.call(name, arguments, self._session)
+
+
+@overload
+def collect_assistant_tools(
+    client: Client, context: Context = "chat", *, only: Collection[str] | None = None
+) -> AssistantTools[Json]: ...
+
+
+@overload
+def collect_assistant_tools(
+    client: AsyncClient, context: Context = "chat", *, only: Collection[str] | None = None
+) -> Coroutine[Any, Any, AssistantTools[Pending]]: ...
+
+
+def collect_assistant_tools(
+    client: Client | AsyncClient, context: Context = "chat", *, only: Collection[str] | None = None
+) -> object:
+    """The tools that the client's permissions allow in `context`, or those of them named `only`.
+
+    With an `AsyncClient`, await this.
+    """
+    if isinstance(client, Client):
+        return finish(_collect(client.unsuspending().for_model(context), only, finish))
+    return _collect(client.for_model(context), only, lambda pending: pending)
+
+
+async def _collect(
+    client: AsyncClient, only: Collection[str] | None, deliver: Callable[[Pending], Reply]
+) -> AssistantTools[Reply]:
+    toolbox = Toolbox(client)
+    await toolbox.refresh()
+    tools = [tool for tool in toolbox.capabilities() if only is None or tool.name in only]
+    return AssistantTools(tools, toolbox, client.caller.session, deliver)
+
+
+def _defined(tool: Tool, schema_key: str) -> Json:
+    return {
+        "name": tool.name,
+        "description": tool.description,
+        schema_key: deepcopy(tool.parameters),
+    }

@@ -1,0 +1,202 @@
+"""`@requires_consent`: a function that runs only when a person has allowed this very call."""
+
+import inspect
+import logging
+from collections.abc import Callable, Collection, Coroutine, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import wraps
+from time import monotonic
+from typing import Any, ParamSpec, TypeVar, Unpack, cast
+
+from sayso.client.arguments import as_context, canonical
+from sayso.client.clients import AsyncClient, BaseClient, Client
+from sayso.client.fields import ConsentTerms
+from sayso.client.network import finish
+from sayso.client.outcomes import Consent, ConsentDenied
+from sayso.client.transport import Json
+from sayso.model.errors import SaysoError
+from sayso.model.text import mask_secrets, shorten
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+# Marks on functions. `functools.wraps` carries them through other decorators.
+GATED, SERVED = "__sayso_gated__", "__sayso_served__"
+
+
+@dataclass
+class Scope:
+    """On whose behalf gates ask just now, and what they were granted."""
+
+    client: BaseClient
+    deadline: float | None = None
+    callback_session_id: str | None = None
+    granted: list[Consent] = field(default_factory=list)
+
+
+current_scope: ContextVar[Scope | None] = ContextVar("sayso_scope", default=None)
+on_callers_loop: ContextVar[Callable[[Coroutine[Any, Any, Consent]], Consent] | None] = ContextVar(
+    "sayso_callers_loop", default=None
+)
+"""Set in a thread that a task awaits. A wait made through it ends if that task is cancelled."""
+
+
+@contextmanager
+def asking_through(client: BaseClient) -> Iterator[None]:
+    """Within the block, gates ask through this client: `app.for_person(user)`, say."""
+    with entered(Scope(client)):
+        yield
+
+
+@contextmanager
+def entered(scope: Scope) -> Iterator[None]:
+    token = current_scope.set(scope)
+    try:
+        yield
+    finally:
+        current_scope.reset(token)
+
+
+def requires_consent(
+    operation: str,
+    reason: str | None = None,
+    *,
+    timeout_seconds: float | None = None,
+    ignore: Collection[str] = (),
+    client: BaseClient | None = None,
+    **terms: Unpack[ConsentTerms],
+) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """Gate a plain or async function. If it is not allowed, or the hub is away, it does not run.
+
+    Args:
+        operation: The name that grants are kept under, such as `orders.refund`.
+        reason: Shown on the card. By default, the docstring's first line.
+        timeout_seconds: Raise `ConsentPending` after this long, rather than wait until expiry.
+        ignore: Parameters that are neither shown nor bound, such as `self` or a connection.
+        client: Always ask through this client.
+    """
+    if not isinstance(operation, str):
+        raise TypeError('Name the operation: @requires_consent("orders.refund").')
+    if fixed := {"context", "idempotency_key"} & terms.keys():
+        raise TypeError(f"A gate sets {fixed.pop()} itself, afresh for each call.")
+
+    def decorate(function: Callable[P, T]) -> Callable[P, T]:
+        why = reason or (inspect.getdoc(function) or operation).splitlines()[0]
+        gate = _Gate(function, operation, why, dict(terms), timeout_seconds, ignore, client)
+
+        @wraps(function)
+        def gated(*args: P.args, **kwargs: P.kwargs) -> T:
+            asker = Client.like(gate.asker())
+            context = gate.context(args, kwargs)
+            if wait_there := on_callers_loop.get():
+                consent = wait_there(
+                    gate.seek(AsyncClient.like(asker), context, current_scope.get())
+                )
+            else:
+                consent = finish(gate.seek(asker.unsuspending(), context, current_scope.get()))
+
+            try:
+                gate.check_unchanged(context, args, kwargs, consent)
+                result = function(*args, **kwargs)
+            except BaseException as error:
+                finish(_report(asker.unsuspending(), consent, error))
+                raise
+            finish(_report(asker.unsuspending(), consent, None))
+            return result
+
+        @wraps(function)
+        async def gated_async(*args: P.args, **kwargs: P.kwargs) -> object:
+            asker = AsyncClient.like(gate.asker())
+            context = gate.context(args, kwargs)
+            consent = await gate.seek(asker, context, current_scope.get())
+            try:
+                gate.check_unchanged(context, args, kwargs, consent)
+                result = await cast(Coroutine[Any, Any, object], function(*args, **kwargs))
+            except Exception as error:
+                await _report(asker, consent, error)
+                raise
+            await _report(asker, consent, None)
+            return result
+
+        wrapper = gated_async if inspect.iscoroutinefunction(function) else gated
+        setattr(wrapper, GATED, True)
+        return cast(Callable[P, T], wrapper)
+
+    return decorate
+
+
+@dataclass
+class _Gate:
+    function: Callable[..., object]
+    operation: str
+    reason: str
+    terms: Json
+    timeout: float | None
+    ignore: Collection[str]
+    client: BaseClient | None
+
+    def __post_init__(self) -> None:
+        function = self.function
+        if hasattr(function, SERVED):
+            raise TypeError(
+                "Put @gateway.capability above @requires_consent: this way round, the gateway "
+                "would serve the function without its gate."
+            )
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise TypeError("A generator runs after its call, so it cannot be gated.")
+        self.signature = inspect.signature(function)
+        self.ignore = {self.ignore} if isinstance(self.ignore, str) else set(self.ignore)
+        if unknown := self.ignore - self.signature.parameters.keys():
+            raise TypeError(f"ignore names {unknown.pop()!r}, which is not a parameter.")
+
+    def asker(self) -> BaseClient:
+        scope = current_scope.get()
+        return self.client or (scope.client if scope else Client())
+
+    def context(self, args: tuple[object, ...], kwargs: dict[str, object]) -> Json:
+        bound = self.signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        shown = {name: value for name, value in bound.arguments.items() if name not in self.ignore}
+        for name, value in shown.items():
+            if self.signature.parameters[name].kind is inspect.Parameter.VAR_POSITIONAL:
+                shown[name] = list(value)
+        return as_context(shown)
+
+    async def seek(self, client: AsyncClient, context: Json, scope: Scope | None) -> Consent:
+        terms, timeout = self.terms, self.timeout
+        if scope:
+            terms = {"callback_session_id": scope.callback_session_id, **terms}
+        if scope and scope.deadline is not None:
+            left = max(scope.deadline - monotonic(), 0)
+            timeout = left if timeout is None else min(timeout, left)
+        consent = await client.consent(
+            self.operation, self.reason, context=context, timeout_seconds=timeout, **terms
+        )
+        if scope:
+            scope.granted.append(consent)
+        return consent
+
+    def check_unchanged(
+        self, shown: Json, args: tuple[object, ...], kwargs: dict[str, object], consent: Consent
+    ) -> None:
+        """The function gets the caller's own objects, which others may change during the wait."""
+        if canonical(self.context(args, kwargs)) != canonical(shown):
+            message = "An argument changed after it was shown, so the call did not run."
+            raise ConsentDenied(message, "changed", consent.request_id or "")
+
+
+async def _report(client: AsyncClient, consent: Consent, error: BaseException | None) -> None:
+    outcome, detail = ("ok", None) if error is None else ("failed", described(error))
+    try:
+        await client.call("consent_report", use_id=consent.use_id, outcome=outcome, detail=detail)
+    except SaysoError as refusal:  # The call has run: its result matters more than its receipt.
+        log.warning("The hub was not told how an allowed call ended: %s", refusal)
+
+
+def described(error: BaseException) -> str:
+    text = f"{type(error).__name__}: {error}".encode(errors="replace").decode()
+    return shorten(mask_secrets(text[:4000]), 1000)

@@ -1,0 +1,131 @@
+"""Test your own gated code against a real hub and a scripted person.
+
+Put `pytest_plugins = ["sayso.testing"]` in your top conftest.py, and ask for `sayso_person`.
+"""
+
+import asyncio
+import os
+import secrets
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Self
+
+import pytest
+from pydantic import SecretStr
+
+from sayso.client.clients import AsyncClient, Client
+from sayso.client.fields import Mode
+from sayso.client.transport import Json
+from sayso.model.errors import AlreadySettled, SaysoError
+from sayso.server.background import BackgroundHub
+from sayso.server.settings import Settings
+
+
+class ScriptedPerson:
+    """Meets each request with the next step of a script. `client` is theirs, for anything else."""
+
+    def __init__(self, hub: BackgroundHub, token: str) -> None:
+        self.client = Client(hub.url, token, session="", project="")
+        self._hub = hub
+        self._script: deque[Json | None] = deque()
+        self._asked: list[Json] = []
+        self._faults: list[str] = []
+        self._cursor = 0
+        self._reading = asyncio.Lock()
+
+    def answers(self, value: object, note: str | None = None) -> Self:
+        self._script.append({"value": value, "note": note})
+        return self
+
+    def approves(self, mode: Mode = "once") -> Self:
+        return self.answers(mode)
+
+    def denies(self, note: str | None = None) -> Self:
+        return self.answers("deny", note)
+
+    def ignores(self) -> Self:
+        """Leave the request open."""
+        self._script.append(None)
+        return self
+
+    def takes(self, seconds: float) -> None:
+        """Move the hub's clock on, so that requests and grants expire."""
+        self._hub.run(self._catch_up())
+        self._hub.advance(seconds)
+
+    @property
+    def asked(self) -> list[Json]:
+        """Each request's record, oldest first. A consent's also has `operation` and `context`."""
+        self._hub.run(self._catch_up())
+        return list(self._asked)
+
+    def __enter__(self) -> Self:
+        async def start() -> None:
+            self._listening = asyncio.create_task(self._listen())
+
+        self._hub.run(start())
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Raises `AssertionError` if what was asked and the script did not match."""
+
+        async def stop() -> None:
+            await self._catch_up()
+            self._listening.cancel()
+            with suppress(asyncio.CancelledError):
+                await self._listening
+
+        self._hub.run(stop())
+        if self._script:
+            self._faults.append(f"{len(self._script)} scripted step(s) were never asked for.")
+        if self._faults:
+            raise AssertionError(" ".join(self._faults))
+
+    async def _listen(self) -> None:
+        client = AsyncClient.like(self.client)
+        while True:
+            await client.call("events_poll", cursor=self._cursor, timeout_seconds=3600)
+            await self._catch_up()
+
+    async def _catch_up(self) -> None:
+        client = AsyncClient.like(self.client)
+        async with self._reading:
+            while events := (await client.call("events_poll", cursor=self._cursor))["events"]:
+                for event in events:
+                    if self._is_new_request(event["record"]):
+                        await self._meet(client, event["record"])
+                self._cursor = events[-1]["cursor"]
+
+    def _is_new_request(self, record: Json | None) -> bool:
+        if record is None or record["response_type"] == "none":
+            return False
+        return all(met["request_id"] != record["request_id"] for met in self._asked)
+
+    async def _meet(self, client: AsyncClient, record: Json) -> None:
+        request_id = record["request_id"]
+        consents = (await client.call("consent_request_list"))["requests"]
+        self._asked.append(next((c for c in consents if c["request_id"] == request_id), record))
+        try:
+            if not self._script:
+                raise SaysoError("the script has no step for it.")
+            if step := self._script.popleft():
+                await client.call("request_respond", step, request_id=request_id)
+        except SaysoError as error:
+            self._faults.append(f"The person was asked {record['title']!r}, but: {error}")
+            with suppress(AlreadySettled):  # so that the test fails, rather than waits
+                await client.cancel(request_id, self._faults[-1])
+
+
+@pytest.fixture
+def sayso_person(
+    tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch
+) -> Iterator[ScriptedPerson]:
+    """A fresh hub, which `Client()`, gates and subprocesses all find, and its person."""
+    home, token = tmp_path_factory.mktemp("sayso"), secrets.token_urlsafe(32)
+    for name in [name for name in os.environ if name.startswith("SAYSO_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("SAYSO_HOME", str(home))
+    settings = Settings(home=home, port=0, owner_token=SecretStr(token), rate_limit=0)
+    with BackgroundHub(settings) as hub, ScriptedPerson(hub, token) as person:
+        yield person
