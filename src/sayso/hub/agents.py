@@ -97,10 +97,6 @@ async def agent_mute(call: Call, params: Muting) -> Muted:
     return await call.hub.db.write(_mute, call.caller, params)
 
 
-def _asked_by(tx: Transaction, person: str, agent_id: int) -> list[int]:
-    return inbox.from_agent(tx, inbox.of(tx, person).only(inbox.OPEN | inbox.REQUEST), agent_id)
-
-
 def _list(tx: Transaction, person: str) -> Agents:
     sessions = agents.recent_sessions(tx, person, _RECENT)
     notes = mail.notes_from(tx, person, _RECENT)
@@ -108,7 +104,7 @@ def _list(tx: Transaction, person: str) -> Agents:
         Agent(
             agent=agent.name,
             muted=agent.muted,
-            open_requests=len(_asked_by(tx, person, agent.id)),
+            open_requests=len(inbox.open_requests(tx, person, agent.id)),
             sessions=[
                 Session(session=row.session, project=row.project, seen_at=iso(row.seen_at))
                 for row in sessions
@@ -135,7 +131,11 @@ def _note(row: Any) -> SentNote:
 def _mute(tx: Transaction, caller: Caller, params: Muting) -> Muted:
     agent = named(tx, caller.person, params.agent)
     agents.set_muted(tx, caller.person, agent.id, params.muted)
-    asked = records.get_many(tx, _asked_by(tx, caller.person, agent.id)) if params.muted else []
+    asked = (
+        records.get_many(tx, inbox.open_requests(tx, caller.person, agent.id))
+        if params.muted
+        else []
+    )
     if asked := [record for record in asked if record.status == "pending"]:
         settle(tx, asked, "cancelled", Ending(at=tx.now, note="the agent was muted"), caller)
     action: audit.Action = "muted" if params.muted else "unmuted"

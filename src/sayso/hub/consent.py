@@ -8,7 +8,7 @@ from pydantic import Field
 from sayso.hub import answering, audit, following, granting, sending
 from sayso.hub.call import Call
 from sayso.hub.catalogue import capability
-from sayso.hub.requests import Asking, Page, pending
+from sayso.hub.requests import Asking
 from sayso.hub.settling import find, is_sender, stamp_receipt
 from sayso.model import grants
 from sayso.model.access import Caller, Permission
@@ -144,8 +144,14 @@ async def consent_request_resolve(call: Call, params: Resolution) -> Verdict:
 @capability(Permission.ASK_CONSENT, Permission.SEE_CARDS, tool=True)
 async def consent_request_list(call: Call, params: Params) -> OpenConsents:
     """The consent requests that are still open."""
-    everything = Page.model_construct(limit=10_000, offset=0)
-    found = await call.hub.db.read(pending, call.caller, everything, inbox.REQUEST)
+
+    def read(tx: Transaction, caller: Caller) -> list[Record]:
+        numbers = inbox.open_requests(
+            tx, caller.person, None if caller.is_person else caller.agent_id
+        )
+        return [record for record in records.get_many(tx, numbers) if record.status == "pending"]
+
+    found = await call.hub.db.read(read, call.caller)
     asked = [(record, terms) for record in found if (terms := record.content.consent)]
     return OpenConsents(requests=[OpenConsent(**vars(r.view()), **vars(t)) for r, t in asked])
 

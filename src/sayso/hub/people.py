@@ -120,8 +120,7 @@ async def person_delete(call: Call, params: Who) -> PersonView:
 
 def _delete(tx: Transaction, admin: Caller, person: str) -> Person:
     gone = _get(tx, person)
-    waiting = inbox.of(tx, person).only(inbox.OPEN | inbox.REQUEST)
-    numbers = [number for number, _ in inbox.page(tx, waiting, waiting.total, 0)]
+    numbers = inbox.open_requests(tx, person)
     shared = {number for number, other in inbox.recipients(tx, numbers) if other != person}
     if stranded := records.get_many(tx, [number for number in numbers if number not in shared]):
         settle(tx, stranded, "cancelled", Ending(at=tx.now, note="the person was deleted"), admin)

@@ -2,6 +2,7 @@
 
 import time
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Literal
 from zoneinfo import ZoneInfo
 
@@ -29,7 +30,13 @@ class Clock:
 
 
 def iso(moment: int) -> str:
-    return datetime.fromtimestamp(moment / SECOND, UTC).isoformat("T", "milliseconds")[:-6] + "Z"
+    second, thousandths = divmod(moment, SECOND)
+    return f"{_iso_second(second)}.{thousandths:03}Z"
+
+
+@lru_cache(maxsize=16)
+def _iso_second(second: int) -> str:
+    return datetime.fromtimestamp(second, UTC).isoformat()[:19]
 
 
 def local(moment: int, timezone: str) -> datetime:

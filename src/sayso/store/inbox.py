@@ -62,7 +62,8 @@ _COUNT_ON_SHELF = (
     .where(inbox.c.person == arg("person"), inbox.c.shelf == arg("shelf"), *_BETWEEN)
 )
 _sender = select(records.c.agent_id).where(records.c.number == inbox.c.record).scalar_subquery()
-_FROM_AGENT = select(inbox.c.record).where(*_ON_SHELVES, _sender == arg("agent_id"))
+_FROM_ANYONE = select(inbox.c.record).where(*_ON_SHELVES)
+_FROM_AGENT = _FROM_ANYONE.where(_sender == arg("agent_id"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,9 +143,12 @@ def arrived_after(tx: Transaction, person: str, number: int, limit: int) -> list
     return [row.record for row in _entries(tx, view, False, limit=limit, offset=0)]
 
 
-def from_agent(tx: Transaction, view: View, agent_id: int) -> list[int]:
-    where = {"person": view.person, "shelves": packed(zip(view.sizes)), "agent_id": agent_id}
-    return [row.record for row in tx.all(_FROM_AGENT, **where)]
+def open_requests(tx: Transaction, person: str, agent_id: int | None = None) -> list[int]:
+    """Their numbers, newest first: all that await this person, or those of one agent."""
+    waiting = of(tx, person).only(OPEN | REQUEST)
+    where = {"person": person, "shelves": packed(zip(waiting.sizes)), "agent_id": agent_id}
+    found = tx.all(_FROM_ANYONE if agent_id is None else _FROM_AGENT, **where)
+    return sorted((row.record for row in found), reverse=True)
 
 
 def is_unread(tx: Transaction, person: str, record: int) -> bool | None:
