@@ -1,5 +1,6 @@
 import os
 import shutil
+from collections import defaultdict
 
 import pytest
 from hypothesis import settings
@@ -10,6 +11,24 @@ from tests.support.postgres import PostgresServer
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+
+
+def _skipped(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    return reporter.stats.get("skipped", []) if reporter else []
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    suites = defaultdict(set)
+    for report in _skipped(config):
+        suites[report.longrepr[2]].add(report.nodeid.partition("::")[0])
+    for reason, files in suites.items():
+        terminalreporter.line(f"{reason}\n  in {', '.join(sorted(files))}", yellow=True)
+
+
+def pytest_sessionfinish(session):
+    if os.environ.get("SAYSO_TESTS_REQUIRE_ALL") and _skipped(session.config):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture(autouse=True)

@@ -117,12 +117,17 @@ class ThreadHub(_Callers, BackgroundHub):
 
     def until_waiting(self, count=1):
         """Block until this many calls are waiting in the hub."""
+        self._until(lambda: self.hub.waiting >= count)
 
-        async def watched():
-            while self.hub.waiting < count:
+    def until_none_waiting(self):
+        self._until(lambda: not self.hub.waiting)
+
+    def _until(self, condition):
+        async def met():
+            while not condition():
                 await asyncio.sleep(0)  # Yields to the hub's loop, on which this runs.
 
-        self.run(asyncio.wait_for(watched(), 30))
+        self.run(asyncio.wait_for(met(), 30))
 
 
 class ProcessHub(_Callers):

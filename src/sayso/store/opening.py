@@ -10,6 +10,7 @@ from sayso.model.errors import Conflict, Invalid, Unavailable
 from sayso.store.backend import Backend
 from sayso.store.sqlite import SQLite
 
+SCRIPTS = "sayso.store:migrations"
 HEAD = "0001"
 """The newest migration. Knowing it here spares most starts the import of Alembic."""
 
@@ -55,7 +56,7 @@ def _upgrade(backend: Backend, connection: Any) -> None:
     from alembic.script import ScriptDirectory
 
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", "sayso.store:migrations")
+    config.set_main_option("script_location", SCRIPTS)
     if revision:
         known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
         if revision not in known:
