@@ -1,0 +1,58 @@
+"""What keeps open tabs current.
+
+One worker per browser waits for the feed to move, and each tab then asks what it missed. A long
+poll, unlike a stream, passes any proxy, and one of them leaves HTTP/1.1's six connections free.
+"""
+
+from starlette.responses import Response
+
+from sayso.hub.events import Event
+from sayso.hub.sending import DASHBOARD
+from sayso.model.ids import record_id
+from sayso.store import inbox
+from sayso.store.sql import Transaction
+from sayso.surfaces.dashboard import responses
+from sayso.surfaces.dashboard.visit import Visit
+
+_WAIT_SECONDS = 20  # Proxies commonly give up after 30.
+_MOST_EVENTS = 50
+
+
+async def wait(visit: Visit) -> Response:
+    if cursor := visit.request.query_params.get("cursor"):
+        await visit.get("events_poll", cursor=cursor, timeout_seconds=_WAIT_SECONDS, limit=1)
+    return responses.json({"cursor": (await visit.counts()).cursor})
+
+
+async def since(visit: Visit) -> Response:
+    """After a flood, `missed` tells the tab to look again at all that it shows."""
+    query = visit.request.query_params
+    # Counted first, so that what happens meanwhile is told next time and never skipped.
+    counts = await visit.counts()
+    news = await visit.get("events_poll", cursor=query.get("cursor"), limit=_MOST_EVENTS)
+    return responses.json(
+        {
+            "counts": counts,
+            "events": [_brief(event) for event in news.events if event.cursor <= counts.cursor],
+            "missed": len(news.events) == _MOST_EVENTS,
+            "open": await open_ids(visit) if "open" in query else None,
+        }
+    )
+
+
+async def open_ids(visit: Visit) -> list[str]:
+    """The requests that await this person, oldest first."""
+
+    def read(tx: Transaction) -> list[str]:
+        view = inbox.of(tx, visit.me.person).only(inbox.OPEN | inbox.REQUEST)
+        return [record_id(number) for number, _ in inbox.page(tx, view, view.total, 0)[::-1]]
+
+    return await visit.read("card_list", read)
+
+
+def _brief(event: Event) -> dict[str, object]:
+    brief: dict[str, object] = {"type": event.type, "id": event.notification_id}
+    card = event.card
+    if card and event.type == "created" and card.status == "pending" and DASHBOARD in card.surfaces:
+        brief["alert"] = card.model_dump(include={"kind", "heading", "agent", "priority"})
+    return brief

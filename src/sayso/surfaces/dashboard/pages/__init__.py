@@ -1,0 +1,25 @@
+"""Every page, in the navigation's order. A new one is a module, a template and a line here."""
+
+from sayso.surfaces.dashboard.pages import (
+    activity,
+    agents,
+    grants,
+    needs_you,
+    notifications,
+    people,
+    settings,
+    tokens,
+)
+
+PAGES = (
+    needs_you.PAGE,
+    notifications.PAGE,
+    grants.PAGE,
+    agents.PAGE,
+    activity.PAGE,
+    tokens.PAGE,
+    people.PAGE,
+    settings.PAGE,
+    needs_you.ONE_CARD,
+    tokens.PAIR,
+)

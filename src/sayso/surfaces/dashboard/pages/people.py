@@ -1,0 +1,20 @@
+"""Everyone on this hub, for admins."""
+
+from sayso.surfaces.dashboard.page import Context, Page
+from sayso.surfaces.dashboard.pages.settings import links_reach_other_devices
+from sayso.surfaces.dashboard.visit import Visit
+
+_PER_PAGE = 50
+
+
+async def _load(visit: Visit) -> Context:
+    offset = visit.query("person_list", ["offset"]).offset
+    return {
+        "people": (await visit.get("person_list", limit=_PER_PAGE + 1, offset=offset)).people,
+        "offset": offset,
+        "per_page": _PER_PAGE,
+        "reachable": links_reach_other_devices(visit.hub),
+    }
+
+
+PAGE = Page("people", "/people", "People", "person_list", _load)

@@ -1,0 +1,83 @@
+"""Giving a browser its credential, renewing it and taking it away."""
+
+from pydantic import ValidationError
+from starlette.requests import Request
+from starlette.responses import Response
+
+from sayso.hub import signin
+from sayso.hub.core import Hub
+from sayso.model.errors import Invalid, Unauthenticated
+from sayso.model.ids import new_secret
+from sayso.model.params import Name, Params
+from sayso.surfaces.dashboard import responses, session
+from sayso.surfaces.dashboard.visit import Visit
+
+_COOKIE_SECONDS = 365 * 24 * 3600
+# Each browser also claims to be those after it.
+_BROWSERS = {
+    "Edg": "Edge",
+    "Firefox": "Firefox",
+    "FxiOS": "Firefox",
+    "CriOS": "Chrome",
+    "Chrome": "Chrome",
+    "Safari": "Safari",
+}
+_SYSTEMS = ("iPhone", "iPad", "Android", "Windows", "Mac", "Linux")
+
+
+class _Link(Params):
+    code: Name
+
+
+async def offer(hub: Hub, request: Request) -> Response:
+    """Link previews and scanners open links too, so this only shows a button."""
+    try:
+        already = (await Visit.of(hub, request)).me
+    except Unauthenticated:
+        already = None
+    code = request.query_params.get("code")
+    return await responses.html(hub, "signin.html", code=code, already=already)
+
+
+async def sign_in(hub: Hub, request: Request) -> Response:
+    try:
+        code = _Link.model_validate_json(await request.body()).code
+    except ValidationError:
+        raise Invalid('Send {"code": "<the code in a sign-in link>"}.') from None
+    key = new_secret()
+    cookie = session.cookie_for(key)
+    await hub.db.write(signin.redeem, code, cookie, _browser(request))
+    return _with_cookie(hub, request, responses.json({"key": key}), cookie)
+
+
+async def renew(hub: Hub, request: Request) -> Response:
+    cookie = session.cookie_for(request.headers.get(session.KEY_HEADER, ""))
+    if (await Visit.of(hub, request)).call.secret != cookie:
+        raise Unauthenticated("This browser has lost its key. Sign in again with a new link.")
+    return _with_cookie(hub, request, responses.json({}), cookie)
+
+
+async def forget(hub: Hub, request: Request) -> Response:
+    """The page has revoked its token by now, but cannot remove an HttpOnly cookie."""
+    return _with_cookie(hub, request, responses.json({}), "")
+
+
+def _with_cookie(hub: Hub, request: Request, response: Response, cookie: str) -> Response:
+    # Behind a proxy, only the Origin of a POST says truly which scheme the browser uses.
+    origin = request.headers.get("origin", hub.url)
+    response.set_cookie(
+        session.cookie_name(request.headers["host"]),
+        cookie,
+        max_age=_COOKIE_SECONDS if cookie else 0,
+        path=responses.root(hub) or "/",
+        secure=origin.lower().startswith("https:"),
+        httponly=True,
+        samesite="lax",  # A link from a chat or a mail must arrive signed in.
+    )
+    return response
+
+
+def _browser(request: Request) -> str:
+    agent = request.headers.get("user-agent", "")
+    browser = next((name for mark, name in _BROWSERS.items() if mark in agent), "A browser")
+    return next((f"{browser} on {system}" for system in _SYSTEMS if system in agent), browser)

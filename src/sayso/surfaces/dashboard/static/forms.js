@@ -1,0 +1,90 @@
+// The behaviour of the pieces in parts/ui.html.
+
+import { toast } from "./alerts.js";
+import { call, markup, root, showError } from "./hub.js";
+import { pull } from "./news.js";
+import { redraw } from "./regions.js";
+
+export function confirmed(question, verb) {
+  const dialog = document.getElementById("confirm");
+  dialog.querySelector("p").textContent = question;
+  dialog.querySelector("[value=yes]").textContent = verb;
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+}
+
+async function submit(form) {
+  const { call: capability, params, confirm, then, shows, done } = form.dataset;
+  const button = form.querySelector("button");
+  if (confirm && !(await confirmed(confirm, button.firstChild.textContent))) return;
+  const typed = [...new FormData(form)].map(([name, value]) => [name, value.trim()]);
+  const given = { ...JSON.parse(params), ...Object.fromEntries(typed.filter(([, text]) => text)) };
+  let result = { ...given, ...(await call(capability, given)) };
+  if (then) {
+    const [next, ...names] = then.split(" ");
+    const passed = Object.fromEntries(names.map((name) => [name, result[name]]));
+    result = { ...result, ...(await call(next, passed)) };
+  }
+  if (!form.matches(".keeps")) form.reset();
+  form.querySelectorAll("[data-explains]").forEach(explain);
+  if (shows) await show(shows, result, form);
+  if ("once" in button.dataset) form.hidden = true;
+  if (done) toast(done);
+  await redraw("[data-region]");
+  pull();
+}
+
+async function show(id, result, form) {
+  const shown = document.getElementById(id).content.firstElementChild.cloneNode(true);
+  for (const slot of shown.querySelectorAll("[data-field]")) {
+    slot[slot.matches("input") ? "value" : "textContent"] = result[slot.dataset.field];
+  }
+  for (const part of shown.querySelectorAll("[data-if]")) part.hidden = !result[part.dataset.if];
+  for (const slot of shown.querySelectorAll("[data-qr]")) {
+    slot.append(await markup(`${root}/qr`, { method: "POST", body: result[slot.dataset.qr] }));
+  }
+  document.querySelector(`[data-from="${id}"]`)?.remove();
+  shown.dataset.from = id;
+  shown.tabIndex = -1;
+  // A region is about to be redrawn, so a result for a form inside one goes before it.
+  const region = form.closest("[data-region]");
+  if (region) region.before(shown);
+  else form.after(shown);
+  shown.focus();
+}
+
+function explain(select) {
+  const words = select.selectedOptions[0].dataset.words;
+  document.getElementById(select.dataset.explains).textContent = words;
+}
+
+async function copy(button) {
+  const text = button.previousElementSibling;
+  getSelection().selectAllChildren(text);
+  // Plain http has no clipboard API.
+  const copying = navigator.clipboard?.writeText(text.textContent) ?? Promise.reject();
+  const copied = await copying.then(() => true, () => document.execCommand("copy"));
+  toast(copied ? "Copied." : "It is selected: copy it with your keyboard.");
+}
+
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (!form.dataset.call) return;
+  event.preventDefault();
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
+  showError(form, null);
+  await submit(form).catch((error) => showError(form, error));
+  form.ariaBusy = null;
+});
+
+document.addEventListener("click", ({ target }) => target.matches("[data-copy]") && copy(target));
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-explains]")) explain(target);
+  if (target.form?.matches("[data-filters]")) {
+    history.replaceState(null, "", `?${new URLSearchParams(new FormData(target.form))}`);
+    redraw("[data-live]").catch((error) => toast(error.message));
+  }
+});
