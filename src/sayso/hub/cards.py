@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sayso.hub.call import Call
 from sayso.hub.catalogue import capability
+from sayso.hub.linking import note_fetched
 from sayso.hub.requests import Page, pending
 from sayso.hub.settling import find
 from sayso.model.access import Caller, Permission
@@ -64,4 +65,6 @@ async def card_list(call: Call, params: Page) -> OpenCards:
             cursor=counters.latest(tx),
         )
 
-    return await call.hub.db.read(read, call.caller)
+    listed = await call.hub.db.read(read, call.caller)
+    note_fetched(call, listed.cards)
+    return listed

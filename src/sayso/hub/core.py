@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any
@@ -12,8 +13,10 @@ from tzlocal import get_localzone_name
 from sayso.hub import (
     activity,
     agents,
+    attention,
     audit,
     cards,
+    claims,
     consent,
     discovery,
     events,
@@ -21,6 +24,7 @@ from sayso.hub import (
     grants,
     inbox,
     jobs,
+    links,
     mailbox,
     pairing,
     people,
@@ -34,6 +38,7 @@ from sayso.hub.credentials import Credentials, RateLimit
 from sayso.hub.parsing import nearest, parse
 from sayso.hub.policy import Policy
 from sayso.hub.signals import Signals
+from sayso.hub.surfaces import Surfaces
 from sayso.model.access import OWNER
 from sayso.model.errors import Forbidden, NotFound, Unavailable
 from sayso.model.text import shorten
@@ -48,8 +53,9 @@ log = logging.getLogger(__name__)
 
 CATALOGUE = declared_in(
     (
-        *(requests, cards, events, consent, grants, mailbox, jobs, inbox),
+        *(requests, cards, events, consent, claims, grants, mailbox, jobs, inbox),
         *(agents, activity, discovery, tokens, signin, pairing, people),
+        *(links, attention),
     )
 )
 
@@ -64,10 +70,11 @@ class Hub:
         self.db = Database(backend, clock, self.wake)
         self.credentials = Credentials(self.db, clock)
         self.catalogue = dict(CATALOGUE)
-        self.surface_names = ["dashboard", "telegram", "obsidian", "ntfy", "apprise", "webhook"]
+        self.surfaces = Surfaces(self)
         self.stopping = False
         self.waiting = 0
         """How many calls are asleep until something happens."""
+        self.calls: Counter[str] = Counter()
         self._rate_limit = RateLimit(policy.rate_limit, clock)
         self._sightings = agents.Sightings(self)
         self._tidying: set[asyncio.Future[Any]] = set()
@@ -81,6 +88,10 @@ class Hub:
 
     async def call(self, call: Call, name: str, given: object) -> BaseModel:
         capability = self.capability(name)
+        self.calls[name] += 1
+        if log.isEnabledFor(logging.DEBUG):
+            who = {"agent": call.caller.agent, "person": call.caller.person}
+            log.debug("Called", extra={"capability": name, **who, "session": call.session})
         refusal = capability.refusal(call)
         if capability.writes or refusal:
             self._rate_limit.charge(call.caller.token_id)
@@ -117,18 +128,17 @@ class Hub:
 
     def keep_running(self, work: Callable[[], Coroutine[object, object, None]]) -> None:
         """Run `work` in the background until it returns or the hub closes, retrying any failure."""
+        self._tasks.append(asyncio.create_task(self.supervised(work)))
 
-        async def supervised() -> None:
-            while True:
-                try:
-                    return await work()
-                except Unavailable as error:
-                    log.warning("Background work waits for the database: %s", error)
-                except Exception:
-                    log.exception("Background work failed, and will be tried again")
-                await asyncio.sleep(1)
-
-        self._tasks.append(asyncio.create_task(supervised()))
+    async def supervised(self, work: Callable[[], Coroutine[object, object, None]]) -> None:
+        while True:
+            try:
+                return await work()
+            except Unavailable as error:
+                log.warning("Background work waits for the database: %s", error)
+            except Exception:
+                log.exception("Background work failed, and will be tried again")
+            await asyncio.sleep(1)
 
     def stop_waits(self) -> None:
         self.stopping = True
@@ -147,6 +157,7 @@ class Hub:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self.surfaces.close()
         await asyncio.to_thread(self.db.close)
 
 

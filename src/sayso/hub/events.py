@@ -7,6 +7,7 @@ from pydantic import Field
 from sayso.hub.call import Call
 from sayso.hub.cards import drawn
 from sayso.hub.catalogue import capability
+from sayso.hub.linking import note_fetched
 from sayso.model.access import Caller, Permission
 from sayso.model.cards import Card
 from sayso.model.params import Count, Params, Result, Wait
@@ -69,5 +70,6 @@ async def events_poll(call: Call, params: Since) -> Events:
         while True:
             news = await call.hub.db.read(_read, who, cursor, params.limit)
             cursor = news.cursor
+            note_fetched(call, [event.card for event in news.events if event.card])
             if news.events or not await wait.for_news():
                 return news

@@ -6,8 +6,10 @@ The program gets its token at the start. It is worth nothing until a person appr
 import secrets
 from typing import Annotated, Any, Literal
 
+from sayso.hub import linking
 from sayso.hub.call import Call
 from sayso.hub.catalogue import capability
+from sayso.hub.surface import NewLink
 from sayso.hub.tokens import delegated, mint
 from sayso.model.access import Caller, Permission, Role
 from sayso.model.errors import Invalid, NotFound, RateLimited, Unauthenticated
@@ -119,9 +121,10 @@ async def pairing_approve(call: Call, params: Code) -> Pairing:
         pairing = _find(tx, params.code)
         described = _described(tx, person, pairing)
         tokens.end_pairing(tx, pairing.code)
-        mint(
-            tx, pairing.hash, pairing.name, delegated(person, pairing.role), person, pairing.surface
-        )
+        powers = delegated(person, pairing.role)
+        token_id = mint(tx, pairing.hash, pairing.name, powers, person, pairing.surface)
+        if pairing.surface != "api":
+            linking.add(tx, person, pairing.surface, NewLink(pairing.name), False, token_id)
         return described
 
     return await call.hub.db.write(approve, call.caller)

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterable
 from difflib import get_close_matches
+from functools import cache
 from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from sayso.hub import schemas
 from sayso.hub.catalogue import Capability
 from sayso.model import limits
 from sayso.model.errors import Invalid
@@ -25,12 +27,16 @@ def parse(capability: Capability, given: object) -> Params:
     present = {name: value for name, value in given.items() if value is not None}
     if "notification_id" in present or "request_id" in present:
         _unify_id(capability, present)
+    return parse_as(capability.params, capability.name, present)
+
+
+def parse_as(model: type[Params], taker: str, given: dict[str, Any]) -> Params:
     try:
-        return capability.params.model_validate(present)
+        return model.model_validate(given)
     except ValidationError as error:
         # A misspelt name is the likelier cause of a missing one.
         problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-        raise Invalid(" ".join(_explain(capability, p) for p in problems[:3])) from None
+        raise Invalid(" ".join(_explain(model, taker, p) for p in problems[:3])) from None
 
 
 def nearest(name: str, known: Iterable[str]) -> str:
@@ -63,15 +69,18 @@ def _unify_id(capability: Capability, present: dict[str, Any]) -> None:
         present[wanted] = first
 
 
-def _explain(capability: Capability, problem: ErrorDetails) -> str:
+@cache
+def _properties(model: type[Params]) -> dict[str, Any]:
+    return dict(schemas.compact(model)["properties"])
+
+
+def _explain(model: type[Params], taker: str, problem: ErrorDetails) -> str:
     kind, path = problem["type"], problem["loc"]
     where = shorten(".".join(map(str, path)), 100)
-    known = capability.parameters["properties"]
+    known = _properties(model)
     if kind == "extra_forbidden" and len(path) == 1:
         takes = ", ".join(known) or "no parameters"
-        return (
-            f"Unknown parameter {where!r}.{nearest(where, known)} {capability.name} takes {takes}."
-        )
+        return f"Unknown parameter {where!r}.{nearest(where, known)} {taker} takes {takes}."
     if kind == "missing":
         return f"{where} is required."
     if kind == "string_too_long":

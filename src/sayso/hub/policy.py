@@ -16,6 +16,14 @@ class Policy(BaseModel):
         pattern=r"^(?i:https?)://[^\s/?#@]+(/[\w./~-]*)?$",
         description="The address that people and phones use. It may have a path prefix.",
     )
+    telegram_token: SecretStr | None = Field(
+        default=None, description="The Telegram bot's token, from @BotFather."
+    )
+    telegram_api_url: str = Field(
+        default="https://api.telegram.org",
+        pattern=r"^(?i:https?)://[^\s?#{}]+$",
+        description="The Bot API's origin.",
+    )
     rate_limit: int = Field(
         default=6000, ge=0, description="Writes a minute per token; 0 lifts it."
     )
@@ -23,6 +31,12 @@ class Policy(BaseModel):
         default=3600, description="How long a notification stays pending."
     )
     request_ttl_seconds: Seconds = Field(default=7200, description="How long a request stays open.")
+    retention_days: float | None = Field(
+        default=None,
+        ge=1,
+        le=36_500,
+        description="Delete history after this many days. By default nothing is deleted.",
+    )
     deep_links: dict[str, str] = Field(
         default={"task": "/tasks/{id}", "call": "/calls/{id}", "plan": "/plans/{id}"},
         description="For each `entity_type`, the `entity_deep_link` that the inbox gives.",

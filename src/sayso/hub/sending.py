@@ -10,6 +10,7 @@ from sayso.hub.call import Call
 from sayso.hub.credentials import no_such_person
 from sayso.model import limits
 from sayso.model.access import ROLES, Caller
+from sayso.model.attention import attention_from
 from sayso.model.errors import Conflict, Forbidden, Invalid, RateLimited, SaysoError
 from sayso.model.ids import digest
 from sayso.model.params import AnyCase, Name, OneOrMany, Params, Project, Seconds
@@ -43,6 +44,10 @@ class Draft:
     project: str | None = None
     surfaces: list[str] | None = None
     key: str | None = None
+    link_id: str | None = None
+    """It goes to this link alone."""
+    insists: bool = False
+    """No minimum priority or delay holds it back."""
 
     def fingerprint(self) -> str:
         """Equal for drafts that ask the very same thing of the same people."""
@@ -54,7 +59,7 @@ class Draft:
 @dataclass(slots=True)
 class _Route:
     people: list[str] = field(default_factory=list)
-    link_ids: list[str] = field(default_factory=list)
+    links: list[outbox.Wanted] = field(default_factory=list)
     surfaces: list[str] = field(default_factory=list)
     short_id: int | None = None
 
@@ -65,8 +70,8 @@ def draft(call: Call, params: Sending, content: Content, to: list[str] | None = 
     if to and not caller.may_address_others and (caller.for_model or recipients != [caller.person]):
         raise Forbidden("`to` needs a token with any_person, and is never a model's to choose.")
     for name in params.surfaces or ():
-        if name not in call.hub.surface_names:
-            known = ", ".join(call.hub.surface_names)
+        if name not in call.hub.surfaces.names:
+            known = ", ".join(call.hub.surfaces.names)
             raise Invalid(f"There is no surface {name!r}. Choose from: {known}.")
     usual = policy.request_ttl_seconds if content.is_request else policy.notification_ttl_seconds
     ttl = round((params.ttl_seconds or usual) * SECOND)
@@ -80,11 +85,15 @@ async def send(call: Call, new: Draft) -> Record:
     return await call.hub.db.write_together(create, new)
 
 
+def from_hub(person: str, content: Content, ttl: int) -> Draft:
+    hub = Caller("", person, -1, "Sayso", "agent", ROLES["agent"])
+    return Draft(hub, content, [person], ttl, insists=True)
+
+
 def announce(tx: Transaction, person: str, title: str, body: str) -> None:
     """A notice from the hub itself, on every surface."""
-    hub = Caller("", person, -1, "Sayso", "agent", ROLES["agent"])
     content = Content(title=title, body=body, priority="high")
-    create(tx, [Draft(hub, content, [person], ttl=24 * 60 * MINUTE)])
+    create(tx, [from_hub(person, content, 24 * 60 * MINUTE)])
 
 
 def recall(tx: Transaction, new: Draft, fingerprint: str) -> records.Remembered | None:
@@ -140,7 +149,7 @@ def create(
             tx.signal(topics.EXPIRY)
     records.add(tx, [record for record, _ in made], fingerprint)
     inbox.add(tx, [(record, route.people) for record, route in made])
-    outbox.enqueue(tx, [(record.number, link) for record, route in made for link in route.link_ids])
+    outbox.enqueue(tx, [(record, link) for record, route in made for link in route.links])
     return results
 
 
@@ -154,8 +163,8 @@ def _route(tx: Transaction, new: Draft, unusual: dict[tuple[str, int], list[Any]
             continue
         route.people.append(person)
         for link in facts:
-            if link.surface in (new.surfaces or [link.surface]):
-                route.link_ids.append(link.link_id)
+            if wanted := _wanted_on(link, new):
+                route.links.append(wanted)
                 route.surfaces.append(link.surface)
     if not route.people:
         raise Forbidden("This agent has been muted. Its person can unmute it on the Agents page.")
@@ -170,10 +179,21 @@ def _route(tx: Transaction, new: Draft, unusual: dict[tuple[str, int], list[Any]
     return route
 
 
+def _wanted_on(link: Any, new: Draft) -> outbox.Wanted | None:
+    targeted = link.surface in (new.surfaces or [link.surface])
+    if not targeted or new.link_id not in (None, link.link_id):
+        return None
+    attention = attention_from(None if new.insists else link.attention)
+    if not attention.admits(link.surface, new.content.priority):
+        return None
+    delay = attention.delay(new.content, new.ttl) if link.rings else 0
+    return outbox.Wanted(link.link_id, None if link.token_id else delay)
+
+
 def _check_room(tx: Transaction, person: str, sender: Caller) -> None:
     waiting = inbox.of(tx, person).only(inbox.OPEN | inbox.REQUEST)
     most = limits.OPEN_REQUESTS
-    if waiting.total >= most and len(inbox.from_agent(tx, waiting, sender.agent_id)) >= most:
+    if waiting.total >= most and len(inbox.open_requests(tx, person, sender.agent_id)) >= most:
         raise RateLimited(
             f"An agent may have {most:,} requests open with one person. Cancel some, or wait."
         )

@@ -1,12 +1,14 @@
 """The ASGI app: every route, and the checks in front of them all."""
 
+import logging
+from collections import Counter
 from functools import cached_property
 from urllib.parse import urlsplit
 
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
+from starlette.routing import Mount, Route, Router
 from starlette.types import Receive, Scope, Send
 
 from sayso import __version__
@@ -21,21 +23,26 @@ from sayso.server.stream import stream_events
 from sayso.store import counters
 from sayso.surfaces.dashboard import routes as dashboard
 
+log = logging.getLogger(__name__)
+
 
 class App:
     def __init__(self, hub: Hub, settings: Settings) -> None:
         self._hub = hub
         self._guard = Guard(settings)
         self._prefix = urlsplit(hub.url).path
+        self._errors: Counter[str] = Counter()
         self._pages = Starlette(
             routes=[
                 Route("/healthz", self._health),
+                Route("/metrics", self._metrics),
                 Route("/openapi.json", self._openapi),
                 Route("/v1/events", self._events),
                 Route("/v1/{name}", self._not_a_get),
+                Mount("/via/{surface}", self._via),
                 *dashboard.routes(hub),
             ],
-            exception_handlers={SaysoError: _refusal},
+            exception_handlers={SaysoError: self._error_page, Exception: self._error_page},
             max_body_size=limits.REQUEST_BYTES,
         )
 
@@ -44,6 +51,7 @@ class App:
         # A proxy may or may not have stripped the public URL's prefix.
         if self._prefix and f"{path}/".startswith(f"{self._prefix}/"):
             scope["root_path"], path = self._prefix, path.removeprefix(self._prefix)
+        paged = False
         try:
             self._guard.check(headers)
             if scope["method"] == "POST" and path.startswith("/v1/"):
@@ -54,9 +62,25 @@ class App:
 
                 await serve_mcp(call, scope, receive, send)
             else:
+                paged = True
                 await self._pages(scope, receive, send)
-        except SaysoError as error:
-            await api.refuse(send, error)
+        except Exception as error:
+            if not isinstance(error, SaysoError):
+                log.exception("A call failed")
+            if not paged:  # Starlette has answered, and only then raised it again.
+                await api.refuse(send, self._noted(error))
+
+    def _noted(self, error: Exception) -> SaysoError:
+        if not isinstance(error, SaysoError):
+            # Its own words may quote a query, or someone else's data.
+            error = SaysoError("The hub failed, through a fault of its own. Its log has the cause.")
+        self._errors[error.reason] += 1
+        log.info("Refused", extra={"reason": error.reason, "status": error.http_status})
+        return error
+
+    async def _error_page(self, request: Request, error: Exception) -> Response:
+        refusal = self._noted(error)
+        return JSONResponse(refusal.to_json(), refusal.http_status)
 
     async def _reader(self, request: Request) -> Call:
         return await api.authenticate(self._hub, dict(request.scope["headers"]), acts=False)
@@ -65,12 +89,24 @@ class App:
         await self._hub.db.read(counters.latest)
         return JSONResponse({"status": "ok", "version": __version__})
 
+    async def _metrics(self, request: Request) -> Response:
+        call = await self._reader(request)
+        from sayso.server.metrics import scrape  # Most hubs are never scraped.
+
+        return await scrape(call, self._errors)
+
     async def _openapi(self, request: Request) -> Response:
         await self._reader(request)
         return JSONResponse(self._document)
 
     async def _events(self, request: Request) -> Response:
         return await stream_events(await self._reader(request), request)
+
+    async def _via(self, scope: Scope, receive: Receive, send: Send) -> None:
+        name = scope["path_params"]["surface"]
+        if name not in self._hub.surfaces.installed:
+            raise NotFound("There is no such surface.")
+        await Router((await self._hub.surfaces.get(name)).routes())(scope, receive, send)
 
     async def _not_a_get(self, request: Request) -> Response:
         await self._reader(request)
@@ -79,8 +115,3 @@ class App:
     @cached_property
     def _document(self) -> object:
         return openapi.document(self._hub.catalogue.values(), self._hub.url)
-
-
-def _refusal(request: Request, error: Exception) -> Response:
-    assert isinstance(error, SaysoError)
-    return JSONResponse(error.to_json(), error.http_status)

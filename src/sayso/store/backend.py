@@ -1,6 +1,6 @@
 """The little that differs between the two databases."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from typing import Any, Protocol
 
 from sayso.store.sql import Compiler
@@ -30,6 +30,9 @@ class Backend(Protocol):
 
     def commit(self, cursor: Any, topics: set[str]) -> None:
         """Commit, and tell the other hubs."""
+
+    async def alone(self, name: str, work: Callable[[], Coroutine[object, object, None]]) -> None:
+        """Run `work` once no other hub runs work of this name. Raises if that ceases to hold."""
 
     async def listen(self, wake: Callable[[set[str] | None], None]) -> None:
         """Pass on the other hubs' topics, or None if some may have been missed."""

@@ -1,44 +1,223 @@
-"""Deliveries: one row for each card on each linked surface, written with its cause."""
+"""Deliveries: one row for each card on each link, written with its cause.
 
-from collections.abc import Sequence
-from typing import Any
+A row is due while its link does not show the card's latest revision. Due rows wait in lanes, one
+for each rank and agent, so that finding the next costs the same however long a backlog grows.
+"""
 
-from sqlalchemy import BigInteger, Text, insert, literal, select, update
+import json
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from typing import Any, Literal, NamedTuple
 
+from sqlalchemy import (
+    BigInteger,
+    Text,
+    case,
+    func,
+    insert,
+    literal,
+    literal_column,
+    null,
+    select,
+    update,
+)
+
+from sayso.model.records import Record
 from sayso.store import topics
-from sayso.store.sql import Transaction, arg, packed, rows
+from sayso.store.sql import Transaction, arg, packed, rows, upsert
 from sayso.store.tables import deliveries, links
 
-_NEW = rows("rows", record=BigInteger, link_id=Text, due_at=BigInteger)
+State = Literal["queued", "sent", "failed", "skipped", "missed"]
+"""`missed` is a notice that expired unsent, until its person has been told of it."""
+
+_LANES_IN_A_RANK = 2**40
+
+
+class Rank(IntEnum):
+    QUESTION = 1
+    REDRAW = 2
+    ALERT = 3
+    NOTICE = 4
+
+
+class Wanted(NamedTuple):
+    link_id: str
+    delay: int | None
+    """None on a link that fetches its own cards."""
+
+
+class Lane(NamedTuple):
+    number: int
+    due_at: int
+
+    @property
+    def rank(self) -> int:
+        return self.number // _LANES_IN_A_RANK
+
+
+_row = deliveries.c
+_NEW = rows("rows", record=BigInteger, link_id=Text, lane=BigInteger, due_at=BigInteger)
 _INSERT = insert(deliveries).from_select(
     [*_NEW.c.keys(), "state", "revision", "attempts"],
     select(_NEW, literal("queued"), literal(1), literal(0)),
 )
-_OF_RECORDS = deliveries.c.record.in_(select(rows("records", number=BigInteger)))
+_OF_RECORDS = _row.record.in_(select(rows("records", number=BigInteger)))
+_ON_LINK = _row.link_id == arg("link_id")
+_THIS = (_ON_LINK, _row.record == arg("record"))
+_FETCHED = _row.lane.is_(None)
 _REDRAW = (
     update(deliveries)
     .where(_OF_RECORDS)
-    .values(revision=deliveries.c.revision + 1, due_at=arg("now"))
+    .values(
+        revision=_row.revision + 1,
+        state=case((_FETCHED & (_row.state == "queued"), "skipped"), else_=_row.state),
+        lane=case((_FETCHED, null()), else_=literal(Rank.REDRAW * _LANES_IN_A_RANK, BigInteger)),
+        due_at=case((_FETCHED, null()), else_=arg("now", BigInteger)),
+    )
+    .returning(_row.link_id)
 )
 _STATES = (
-    select(deliveries.c.record, links.c.surface, deliveries.c.state, deliveries.c.error)
+    select(
+        _row.record,
+        links.c.surface,
+        case((_row.state == "missed", "skipped"), else_=_row.state).label("state"),
+        # What holds up a link holds up every card that is queued on it.
+        func.coalesce(_row.error, case((_row.state == "queued", links.c.error))).label("error"),
+    )
     .join(links)
     .where(_OF_RECORDS, links.c.person == arg("person"))
 )
+_WAITING = (_ON_LINK, _row.due_at.is_not(None))
+_NEXT_LANE = (
+    select(_row.lane, _row.due_at)
+    .where(*_WAITING, _row.lane > arg("after"))
+    .order_by(_row.lane, _row.due_at)
+    .limit(1)
+)
+_DUE = (
+    select(deliveries)
+    .where(*_WAITING, _row.lane == arg("lane"), _row.due_at <= arg("now"))
+    .order_by(_row.due_at, _row.record)
+    .limit(arg("limit"))
+)
+_BACKLOG = select(func.count()).select_from(deliveries).where(*_WAITING)
+_MISSED = select(_row.record).where(_ON_LINK, _row.state == literal_column("'missed'"))
+_TOLD = update(deliveries).where(_ON_LINK, _OF_RECORDS).values(state="skipped")
+_MEMOS = select(_row.record, _row.memo).where(_ON_LINK, _OF_RECORDS, _row.memo.is_not(None))
+_REMEMBER = update(deliveries).where(*_THIS).values(memo=arg("memo"))
+_CONCLUDE = (
+    update(deliveries)
+    .where(*_THIS)
+    .values(
+        state=arg("state"),
+        error=arg("error"),
+        attempts=arg("attempts"),
+        # A card that changed while it was on its way stays due.
+        due_at=case((_row.revision == arg("drawn"), arg("due", BigInteger)), else_=_row.due_at),
+    )
+)
+_TAKEN = (
+    update(deliveries)
+    .where(_ON_LINK, _OF_RECORDS, _row.state == "queued")
+    .values(state="sent")
+    .returning(_row.record)
+)
 
 
-def enqueue(tx: Transaction, wanted: Sequence[tuple[int, str]]) -> None:
-    """Each is a record's number and a link's id."""
+def _lane(record: Record) -> int:
+    loud = record.content.priority in ("high", "urgent")
+    rank = Rank.QUESTION if record.content.is_request else Rank.ALERT if loud else Rank.NOTICE
+    return rank * _LANES_IN_A_RANK + max(record.agent_id, 0)
+
+
+def enqueue(tx: Transaction, wanted: Sequence[tuple[Record, Wanted]]) -> None:
     if wanted:
-        tx.run(_INSERT, rows=packed((*delivery, tx.now) for delivery in wanted))
-        tx.signal(topics.OUTBOX)
+        new = (
+            (
+                record.number,
+                link,
+                *((None, None) if delay is None else (_lane(record), tx.now + delay)),
+            )
+            for record, (link, delay) in wanted
+        )
+        tx.run(_INSERT, rows=packed(new))
+        tx.signal(*(topics.outbox(each.link_id) for _, each in wanted))
+
+
+def send_again(tx: Transaction, link_id: str, number: int) -> None:
+    """Draw a card anew and at once, ahead of whatever its agent has queued."""
+    lane = Rank.QUESTION * _LANES_IN_A_RANK
+    anew = {"state": "queued", "lane": lane, "due_at": tx.now, "attempts": 0, "memo": None}
+    new = upsert(deliveries).values(record=number, link_id=link_id, revision=1, **anew)
+    again = anew | {"revision": _row.revision + 1}
+    tx.run(new.on_conflict_do_update(index_elements=["record", "link_id"], set_=again))
+    tx.signal(topics.outbox(link_id))
 
 
 def redraw(tx: Transaction, numbers: Sequence[int]) -> None:
-    """These cards changed, so every surface that has them must look again."""
-    if tx.run(_REDRAW, records=packed(zip(numbers)), now=tx.now):
-        tx.signal(topics.OUTBOX)
+    """These cards changed, so every link that has them must look again."""
+    changed = tx.all(_REDRAW, records=packed(zip(numbers)), now=tx.now)
+    tx.signal(*(topics.outbox(row.link_id) for row in changed))
 
 
 def states(tx: Transaction, person: str, numbers: Sequence[int]) -> list[Any]:
     return tx.all(_STATES, person=person, records=packed(zip(numbers)))
+
+
+def lanes(tx: Transaction, link_id: str) -> Iterator[Lane]:
+    """Those in which something waits, by rank, each with when its first is due."""
+    after = 0
+    while row := tx.one(_NEXT_LANE, link_id=link_id, after=after):
+        after = row.lane
+        yield Lane(*row)
+
+
+def due(tx: Transaction, link_id: str, lane: Lane, limit: int) -> list[Any]:
+    return tx.all(_DUE, link_id=link_id, lane=lane.number, now=tx.now, limit=limit)
+
+
+def backlog(tx: Transaction, link_id: str) -> int:
+    return int(tx.value(_BACKLOG, link_id=link_id))
+
+
+def conclude(
+    tx: Transaction, row: Any, state: State, error: str | None = None, retry_at: int | None = None
+) -> None:
+    """What came of drawing the revision in `row`."""
+    outcome = {"state": state, "error": error, "attempts": row.attempts + 1 if retry_at else 0}
+    tx.run(
+        _CONCLUDE,
+        link_id=row.link_id,
+        record=row.record,
+        drawn=row.revision,
+        due=retry_at,
+        **outcome,
+    )
+
+
+def abandon(tx: Transaction, link_id: str, error: str) -> list[int]:
+    """Fail all that waits on a link. Returns the records."""
+    failed = update(deliveries).where(*_WAITING).values(state="failed", error=error, due_at=None)
+    return [row.record for row in tx.all(failed.returning(_row.record), link_id=link_id)]
+
+
+def missed(tx: Transaction, link_id: str) -> list[int]:
+    return sorted(row.record for row in tx.all(_MISSED, link_id=link_id))
+
+
+def note_told(tx: Transaction, link_id: str, numbers: Sequence[int]) -> None:
+    tx.run(_TOLD, link_id=link_id, records=packed(zip(numbers)))
+
+
+def note_taken(tx: Transaction, link_id: str, numbers: Sequence[int]) -> list[int]:
+    """A link fetched these. Returns those that it had not had."""
+    return [row.record for row in tx.all(_TAKEN, link_id=link_id, records=packed(zip(numbers)))]
+
+
+def remember(tx: Transaction, link_id: str, number: int, memo: object) -> None:
+    tx.run(_REMEMBER, link_id=link_id, record=number, memo=json.dumps(memo))
+
+
+def memos(tx: Transaction, link_id: str, numbers: Sequence[int]) -> dict[int, Any]:
+    found = tx.all(_MEMOS, link_id=link_id, records=packed(zip(numbers)))
+    return {row.record: json.loads(row.memo) for row in found}

@@ -19,6 +19,7 @@ class Person:
     role: Literal["person", "admin"] = "person"
     disabled: bool = False
     signed_in_at: int | None = None
+    attention: str | None = None
 
 
 _GET = select(people).where(people.c.id == arg("id"))
@@ -30,11 +31,14 @@ _UNUSUAL = (
         mutes.c.person.is_not(None).label("muted"),
         links.c.id.label("link_id"),
         links.c.surface,
+        links.c.rings,
+        links.c.token_id,
+        people.c.attention,
     )
     .select_from(_to)
     .outerjoin(people, people.c.id == _to.c.person)
     .outerjoin(mutes, and_(mutes.c.person == _to.c.person, mutes.c.agent_id == _to.c.agent_id))
-    .outerjoin(links, links.c.person == _to.c.person)
+    .outerjoin(links, and_(links.c.person == _to.c.person, links.c.state == "active"))
     .where(
         or_(people.c.id.is_(None), people.c.disabled, mutes.c.person.is_not(None), links.c.id != "")
     )
@@ -81,4 +85,4 @@ def remove(tx: Transaction, person: str) -> None:
     for table in (inbox, tables.shelves, tables.changes):
         tx.run(delete(table).where(table.c.person == person))
     tx.run(delete(people).where(people.c.id == person))
-    tx.signal(topics.ACCESS, topics.OUTBOX)
+    tx.signal(topics.ACCESS, topics.LINKS)

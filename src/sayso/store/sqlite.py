@@ -1,7 +1,7 @@
 """SQLite: one file, one hub."""
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -80,6 +80,9 @@ class SQLite:
 
     def commit(self, cursor: Any, topics: set[str]) -> None:
         cursor.execute("COMMIT")
+
+    async def alone(self, name: str, work: Callable[[], Coroutine[object, object, None]]) -> None:
+        await work()
 
     async def listen(self, wake: Callable[[set[str] | None], None]) -> None:
         """There are no other hubs to hear from."""

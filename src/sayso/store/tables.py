@@ -57,6 +57,7 @@ people = Table(
     _column("role", Text),
     _column("disabled", Boolean),
     Column("signed_in_at", BigInteger),
+    Column("attention", Text),
     sqlite_with_rowid=False,
 )
 
@@ -207,6 +208,7 @@ grants = Table(
     _column("state", Text),
     Column("last_used_at", BigInteger),
     Index("grants_by_time", "person", "created_at"),
+    Index("grants_by_record", "record"),
     _partial("grants_by_key", "key", "expires_at", where="state = 'active'"),
 )
 
@@ -266,9 +268,33 @@ links = Table(
     _column("id", Text, primary_key=True),
     _person(),
     _column("surface", Text),
-    _column("config", Text),
+    _column("state", Text),
+    _column("label", Text),
+    _column("permissions", Text),
+    _column("rings", Boolean),
     _column("created_at", BigInteger),
+    _column("config", Text),
+    Column("address", Text),
+    Column("token_id", Text, ForeignKey("tokens.id", ondelete="CASCADE")),
+    _column("expires_at", BigInteger),
+    Column("sent_at", BigInteger),
+    Column("heard_at", BigInteger),
+    Column("answered_at", BigInteger),
+    Column("error", Text),
+    _column("failures", Integer),
+    _column("held_until", BigInteger),
+    Column("deaf_since", BigInteger),
     Index("links_by_person", "person"),
+    Index("links_by_address", "surface", "address"),
+)
+
+surfaces = Table(
+    "surfaces",
+    metadata,
+    _column("name", Text, primary_key=True),
+    _column("settings", Text),
+    Column("heard_at", BigInteger),
+    Column("error", Text),
 )
 
 deliveries = Table(
@@ -279,7 +305,10 @@ deliveries = Table(
     _column("state", Text),
     _column("revision", Integer),  # Raised whenever the card changes.
     _column("attempts", Integer),
+    Column("lane", BigInteger),  # None on a link that fetches its own cards.
     Column("due_at", BigInteger),  # None while the surface shows the latest revision.
     Column("error", Text),
-    _partial("deliveries_due", "link_id", "due_at", where="due_at IS NOT NULL"),
+    Column("memo", Text),
+    _partial("deliveries_due", "link_id", "lane", "due_at", "record", where="due_at IS NOT NULL"),
+    _partial("deliveries_missed", "link_id", where="state = 'missed'"),
 )

@@ -4,7 +4,17 @@ ACCESS = "access"
 """Some token, person or pairing changed."""
 EXPIRY = "expiry"
 """Something expires before the next regular sweep."""
-OUTBOX = "outbox"
+LINKS = "links"
+"""Some link was made, changed its state or was removed."""
+
+
+def outbox(link_id: str) -> str:
+    return f"outbox:{link_id}"
+
+
+def surface(name: str) -> str:
+    """Its settings changed."""
+    return f"surface:{name}"
 
 
 def record(number: int) -> str:

@@ -61,6 +61,7 @@ def upgrade() -> None:
         sa.Column("role", sa.Text(), nullable=False),
         sa.Column("disabled", sa.Boolean(), nullable=False),
         sa.Column("signed_in_at", sa.BigInteger(), nullable=True),
+        sa.Column("attention", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sqlite_with_rowid=False,
     )
@@ -116,6 +117,14 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "surfaces",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("settings", sa.Text(), nullable=False),
+        sa.Column("heard_at", sa.BigInteger(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
         "activity",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("person", sa.Text(), nullable=False),
@@ -136,17 +145,6 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
-        "links",
-        sa.Column("id", sa.Text(), nullable=False),
-        sa.Column("person", sa.Text(), nullable=False),
-        sa.Column("surface", sa.Text(), nullable=False),
-        sa.Column("config", sa.Text(), nullable=False),
-        sa.Column("created_at", sa.BigInteger(), nullable=False),
-        sa.ForeignKeyConstraint(["person"], ["people.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("id"),
-    )
-    op.create_index("links_by_person", "links", ["person"], unique=False)
-    op.create_table(
         "signin_links",
         sa.Column("hash", sa.Text(), nullable=False),
         sa.Column("person", sa.Text(), nullable=False),
@@ -157,26 +155,6 @@ def upgrade() -> None:
         sa.Column("made_by", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["person"], ["people.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("hash"),
-    )
-    op.create_table(
-        "deliveries",
-        sa.Column("record", sa.BigInteger(), autoincrement=False, nullable=False),
-        sa.Column("link_id", sa.Text(), nullable=False),
-        sa.Column("state", sa.Text(), nullable=False),
-        sa.Column("revision", sa.Integer(), nullable=False),
-        sa.Column("attempts", sa.Integer(), nullable=False),
-        sa.Column("due_at", sa.BigInteger(), nullable=True),
-        sa.Column("error", sa.Text(), nullable=True),
-        sa.ForeignKeyConstraint(["link_id"], ["links.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("record", "link_id"),
-    )
-    op.create_index(
-        "deliveries_due",
-        "deliveries",
-        ["link_id", "due_at"],
-        unique=False,
-        sqlite_where=sa.text("due_at IS NOT NULL"),
-        postgresql_where=sa.text("due_at IS NOT NULL"),
     )
     op.create_table(
         "grants",
@@ -205,6 +183,7 @@ def upgrade() -> None:
         sqlite_where=sa.text("state = 'active'"),
         postgresql_where=sa.text("state = 'active'"),
     )
+    op.create_index("grants_by_record", "grants", ["record"], unique=False)
     op.create_index("grants_by_time", "grants", ["person", "created_at"], unique=False)
     op.create_table(
         "idempotency_keys",
@@ -318,6 +297,33 @@ def upgrade() -> None:
     op.create_index("tokens_by_agent", "tokens", ["agent_id"], unique=False)
     op.create_index("tokens_by_hash", "tokens", ["hash"], unique=True)
     op.create_table(
+        "links",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("surface", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("permissions", sa.Text(), nullable=False),
+        sa.Column("rings", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("config", sa.Text(), nullable=False),
+        sa.Column("address", sa.Text(), nullable=True),
+        sa.Column("token_id", sa.Text(), nullable=True),
+        sa.Column("expires_at", sa.BigInteger(), nullable=False),
+        sa.Column("sent_at", sa.BigInteger(), nullable=True),
+        sa.Column("heard_at", sa.BigInteger(), nullable=True),
+        sa.Column("answered_at", sa.BigInteger(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("held_until", sa.BigInteger(), nullable=False),
+        sa.Column("deaf_since", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(["person"], ["people.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["token_id"], ["tokens.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("links_by_address", "links", ["surface", "address"], unique=False)
+    op.create_index("links_by_person", "links", ["person"], unique=False)
+    op.create_table(
         "uses",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("grant_id", sa.Text(), nullable=False),
@@ -328,3 +334,33 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_index("uses_by_grant", "uses", ["grant_id"], unique=False)
+    op.create_table(
+        "deliveries",
+        sa.Column("record", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("link_id", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("lane", sa.BigInteger(), nullable=True),
+        sa.Column("due_at", sa.BigInteger(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("memo", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["link_id"], ["links.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("record", "link_id"),
+    )
+    op.create_index(
+        "deliveries_due",
+        "deliveries",
+        ["link_id", "lane", "due_at", "record"],
+        unique=False,
+        sqlite_where=sa.text("due_at IS NOT NULL"),
+        postgresql_where=sa.text("due_at IS NOT NULL"),
+    )
+    op.create_index(
+        "deliveries_missed",
+        "deliveries",
+        ["link_id"],
+        unique=False,
+        sqlite_where=sa.text("state = 'missed'"),
+        postgresql_where=sa.text("state = 'missed'"),
+    )

@@ -1,0 +1,84 @@
+"""The life of a link: made, activated, used by a program that fetches, removed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sayso.hub import audit
+from sayso.hub.call import Call
+from sayso.hub.delivery import note_changed
+from sayso.hub.sending import DASHBOARD
+from sayso.hub.surface import NewLink
+from sayso.model.access import Caller
+from sayso.model.cards import Card
+from sayso.model.errors import Conflict
+from sayso.model.ids import random_id, record_number
+from sayso.model.links import MOST_A_LINK_MAY, Link
+from sayso.model.time import NEVER, SECOND
+from sayso.store import links, outbox, tokens
+from sayso.store.sql import Transaction
+
+_MOST_LINKS = 50
+
+
+def add(
+    tx: Transaction,
+    by: Caller,
+    surface: str,
+    new: NewLink,
+    rings: bool,
+    token_id: str | None = None,
+) -> Link:
+    """A link never may do more than the credential that made it."""
+    theirs = links.of_person(tx, by.person)
+    for link in theirs:
+        if link.surface == surface and link.state == "pending":
+            links.remove(tx, link.id)  # Only the code on the screen works.
+    if sum(link.state != "pending" for link in theirs) >= _MOST_LINKS:
+        raise Conflict(f"A person may have {_MOST_LINKS} links. Unlink one first.")
+    link = Link(
+        id=random_id("link"),
+        person=by.person,
+        surface=surface,
+        state="pending" if new.pending_seconds else "active",
+        label=new.label,
+        permissions=by.permissions & MOST_A_LINK_MAY,
+        rings=rings,
+        created_at=tx.now,
+        config=new.config,
+        address=new.address,
+        token_id=token_id,
+        expires_at=tx.now + round(new.pending_seconds * SECOND) if new.pending_seconds else NEVER,
+    )
+    links.add(tx, link)
+    if link.state == "active":
+        audit.record(tx, by.person, "linked", surface, by=by, detail=link.label)
+    return link
+
+
+def activate(tx: Transaction, link: Link, label: str, address: str, config: dict[str, Any]) -> None:
+    """A pending link has found its other end."""
+    found = {"label": label, "address": address, "config": config, "heard_at": tx.now}
+    links.change(tx, link.id, **found, state="active", created_at=tx.now, expires_at=NEVER)
+    audit.record(tx, link.person, "linked", link.surface, by=link.caller(), detail=label)
+
+
+def remove(tx: Transaction, link: Link, by: Caller) -> None:
+    links.remove(tx, link.id)
+    if link.token_id:
+        tokens.revoke(tx, link.token_id)
+    if link.state != "pending":
+        audit.record(tx, link.person, "unlinked", link.surface, by=by, detail=link.label)
+
+
+def note_fetched(call: Call, cards: Sequence[Card]) -> None:
+    """A paired surface has called, and is handed these cards."""
+    if call.caller.surface not in ("api", DASHBOARD):
+        numbers = [record_number(card.notification_id) or 0 for card in cards]
+        call.hub.tidy(call.hub.db.write(_fetched, call.caller, numbers))
+
+
+def _fetched(tx: Transaction, caller: Caller, numbers: list[int]) -> None:
+    link_id = links.note_fetching(tx, caller.person, caller.token_id)
+    if link_id and (new := outbox.note_taken(tx, link_id, numbers)):
+        links.note_sent(tx, link_id)
+        note_changed(tx, caller.person, new)

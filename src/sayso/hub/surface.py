@@ -1,0 +1,152 @@
+"""What a surface is to the hub. It draws cards and reports presses; the hub does the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import BaseModel
+
+from sayso.hub.call import Call
+from sayso.model.cards import Card
+from sayso.model.links import Link
+from sayso.model.params import Params
+from sayso.store import links, outbox
+
+if TYPE_CHECKING:
+    from starlette.routing import BaseRoute
+
+    from sayso.hub.core import Hub
+
+
+class Undelivered(Exception):
+    """Its message is shown to the person, so it says what to do and holds no secret."""
+
+
+class Retry(Undelivered):
+    """The link is out of reach for now. `after` is the wait that it asked for, in seconds."""
+
+    def __init__(self, message: str, after: float | None = None) -> None:
+        super().__init__(message)
+        self.after = after
+
+
+class Refused(Undelivered):
+    """Trying this card again would not help. Later cards are still tried."""
+
+
+class Gone(Undelivered):
+    """The link is no more. It is disabled, and shows why."""
+
+
+@dataclass(slots=True)
+class Delivery:
+    """The latest revision of a card, on its way to a link."""
+
+    link: Link
+    card: Card
+    number: int
+    revision: int
+    silent: bool
+    """These are the person's quiet hours."""
+    memo: Any
+    """What `Surface.remember` last kept for it."""
+
+
+@dataclass(slots=True)
+class NewLink:
+    label: str
+    """What the person will know it by. It is listed, so it holds no secret."""
+    config: dict[str, Any] = field(default_factory=dict)
+    """JSON that comes back as `link.config`. It is never listed."""
+    address: str | None = None
+    """What `Surface.links_at` finds it by."""
+    shown_once: dict[str, Any] = field(default_factory=dict)
+    """Joins the result of `surface_link`: a code, a URL, a signing secret."""
+    pending_seconds: float | None = None
+    """It gets no cards until `linking.activate`, and lapses after this long."""
+
+
+class Surface:
+    """Subclass it, and name the subclass in the entry-point group `sayso.surfaces`.
+
+    A link's cards come one at a time, and links are served side by side. Of several hubs, one at
+    a time draws and listens for a surface. After a crash a card may be drawn twice.
+    """
+
+    title: ClassVar[str]
+    description: ClassVar[str] = ""
+    parameters: ClassVar[type[Params]] = Params
+    """What `surface_link` takes besides `surface`."""
+    admin_parameters: ClassVar[frozenset[str]] = frozenset()
+    """Those that only an admin may give: any that chooses a server for the hub to call."""
+    rings: ClassVar[bool] = True
+    """It alerts a person away from their desk, so their delay applies."""
+    takes_answers: ClassVar[bool] = False
+
+    def __init__(self, hub: "Hub", name: str) -> None:
+        self.hub = hub
+        self.name = name
+
+    # What a surface provides. The first two are enough.
+
+    async def link(self, call: Call, params: Any) -> NewLink:
+        """Check an instance of `parameters`, raising `Invalid` if it will not do."""
+        raise NotImplementedError
+
+    async def draw(self, delivery: Delivery) -> None:
+        """Show a card that is still open. Any error but `Refused` and `Gone` is retried."""
+        raise NotImplementedError
+
+    async def redraw(self, delivery: Delivery) -> None:
+        """A card that was drawn has been answered, has expired, or has a new receipt."""
+
+    async def listen(self) -> None:
+        """Runs in the background, and is started again if it fails."""
+
+    def routes(self) -> Sequence["BaseRoute"]:
+        """Served under `/via/<name>`, to anyone: a route checks its own credential."""
+        return ()
+
+    async def problem(self) -> str | None:
+        """What keeps the whole surface from working, in words that name the mend."""
+        return None
+
+    async def close(self) -> None:
+        """The hub is stopping."""
+
+    def ready_at(self, link: Link) -> int:
+        """When a rate limit next lets a card go. The hub waits, and only then chooses which."""
+        return 0
+
+    def is_burst(self, first: Delivery, waiting: int) -> bool:
+        """Whether this many new cards of one agent and kind go to `draw_burst` together."""
+        return False
+
+    async def draw_burst(self, deliveries: Sequence[Delivery]) -> None:
+        raise NotImplementedError
+
+    async def catch_up(self, link: Link, missed: Sequence[Card], count: int, silent: bool) -> None:
+        """The link works again. `count` notices expired unsent, and `missed` are the latest."""
+
+    # What a surface may use.
+
+    def url_of(self, card: Card) -> str | None:
+        """The card's page on the dashboard, if the hub has an address that a phone can reach."""
+        return (
+            f"{self.hub.url}/cards/{card.notification_id}" if self.hub.policy.public_url else None
+        )
+
+    async def remember(self, delivery: Delivery, memo: Any) -> None:
+        """Keep some JSON, such as a message's id. From then on the card counts as drawn."""
+        await self.hub.db.write(outbox.remember, delivery.link.id, delivery.number, memo)
+        delivery.memo = memo
+
+    async def links_at(self, address: str) -> list[Link]:
+        return await self.hub.db.read(links.at_address, self.name, address)
+
+    async def act(self, link: Link, capability: str, /, **params: object) -> Any:
+        """Call a capability as the link's person, with every check that any caller meets."""
+        result: BaseModel = await self.hub.call(Call(self.hub, link.caller()), capability, params)
+        if capability == "request_respond":
+            self.hub.tidy(self.hub.db.write(links.note_heard, link.id, True))
+        return result

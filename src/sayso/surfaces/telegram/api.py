@@ -1,0 +1,95 @@
+"""The Bot API: its errors in the outbox's terms, and its token kept out of logs."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from telegram import Bot, error
+from telegram.request import HTTPXRequest
+
+from sayso.surfaces import Refused, Retry
+
+_TIMEOUT_SECONDS = 15
+_TOKEN = re.compile(r"(?<=/bot)[^/\s'\"]+|\d+(?::|%3A)[\w-]{20,}")
+
+
+class Moved(Retry):
+    """A group became a supergroup, with a new id."""
+
+    def __init__(self, chat: int) -> None:
+        super().__init__("The group has moved.")
+        self.chat = chat
+
+
+class BadToken(Retry):
+    """An admin can mend it, so nothing is given up."""
+
+
+def without_token(text: str) -> str:
+    return _TOKEN.sub("•••", text)
+
+
+def _censor(record: logging.LogRecord) -> bool:
+    if (clean := without_token(record.getMessage())) != record.getMessage():
+        record.msg, record.args = clean, None
+    return True
+
+
+# Without this, the library warns at every 429.
+os.environ.setdefault("PTB_TIMEDELTA", "true")
+# These log each call's address, which holds the token.
+for _name in ("httpx", "telegram.Bot", "telegram.request.BaseRequest"):
+    logging.getLogger(_name).addFilter(_censor)
+
+
+class Connection:
+    """Making one loads certificates, so do it off the event loop."""
+
+    def __init__(self, token: str, origin: str) -> None:
+        self.token = token
+        self.bot_id = token.partition(":")[0]
+        wait = _TIMEOUT_SECONDS
+        self._http = HTTPXRequest(64, wait, wait, wait, wait)
+        base_url = f"{origin.rstrip('/')}/bot"
+        self.bot = Bot(token, base_url, request=self._http, get_updates_request=self._http)
+        self._username: str | None = None
+
+    async def username(self) -> str:
+        if self._username is None:
+            with translated():
+                self._username = (await self.bot.get_me()).username or ""
+        return self._username
+
+    async def close(self) -> None:
+        await self._http.shutdown()
+
+
+@contextmanager
+def translated() -> Iterator[None]:
+    """The library's own errors are dropped, since they may quote the token."""
+    try:
+        yield
+    except error.TelegramError as failure:
+        raise _in_our_terms(failure) from None
+
+
+def _in_our_terms(failure: error.TelegramError) -> Retry | Refused:
+    said = without_token(failure.message)[:300]
+    match failure:
+        case error.RetryAfter(retry_after=wait):
+            seconds = wait.total_seconds() if isinstance(wait, timedelta) else wait
+            return Retry(f"Telegram asks for a pause of {seconds:.0f} s (429).", after=seconds)
+        case error.ChatMigrated():
+            return Moved(failure.new_chat_id)
+        case error.InvalidToken():
+            return BadToken("Telegram does not know the bot's token (401). Get it from @BotFather.")
+        case error.Conflict():
+            return Retry(f"Another program uses this bot (409). Give the hub its own. {said}")
+        case error.Forbidden():
+            return Refused(f"The bot may not write to this chat (403). {said}")
+        case error.BadRequest():
+            return Refused(f"Telegram refused it (400). {said}")
+    return Retry(f"Telegram cannot be reached. {said}")

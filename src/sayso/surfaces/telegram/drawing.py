@@ -1,0 +1,196 @@
+"""Cards as messages."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from telegram import InlineKeyboardButton as Button
+
+from sayso.model.cards import Card, Option
+from sayso.model.text import counted, mask_secrets
+from sayso.surfaces.telegram.text import (
+    Buttons,
+    Message,
+    Span,
+    line,
+    pages,
+    quoted_markdown,
+    safe,
+)
+
+MOST_PAGES = 6
+LISTED = 20
+_ROOM = 3200
+"""Of a message's 4,096, so that its header and any footer it may come to have still fit."""
+_FOOTER = 600
+_LABELS = 1200
+"""All of a keyboard's labels together, which keeps it below "reply markup is too long"."""
+_LOCK = "🔐"
+_LOCKS = re.compile("[🔐🔒🔏🔓]")
+_PRESS_STYLES = {"primary": "success", "danger": "danger"}
+
+
+@dataclass(frozen=True, slots=True)
+class Drawing:
+    card: Card
+    url: str | None
+    pages: list[list[Span]]
+    whole: bool
+    """All that an approval would bind to is on its pages."""
+
+    def message(self, index: int, *, last: bool, ticked: int = 0) -> Message:
+        """Only the last has buttons, so that nothing is approved before all of it has come."""
+        body = self.pages[index] if index < len(self.pages) else []
+        footer = safe(self._footer(), _FOOTER) if last else "Continues below…"
+        ended = last and self.card.status != "pending"
+        spans = [Span(_header(self.card, index), "bold"), Span("\n"), *body]
+        if footer:
+            spans += [Span("\n\n"), Span(footer, "bold" if ended else "italic")]
+        return Message(spans, self._buttons(ticked) if last else None)
+
+    def _buttons(self, ticked: int) -> Buttons:
+        card, rows = self.card, []
+        if card.status != "pending":
+            return []
+        for index, option in enumerate(card.options):
+            if not self.whole and goes_ahead(option):
+                continue
+            label, data = _label(card, index), f"answer:{card.notification_id}:{index}"
+            if card.multiple and not is_for_terminal(option):
+                label = f"{'☑' if ticked >> index & 1 else '☐'} {label}"
+                data = f"tick:{card.notification_id}:{ticked ^ 1 << index}"
+            style = _PRESS_STYLES.get(option.style) if card.consent else None
+            rows.append([Button(label, callback_data=data, style=style)])
+            if card.consent and option.answer["value"] == "deny":
+                rows[-1].append(
+                    Button("Say why not…", callback_data=f"why:{card.notification_id}:0")
+                )
+        if card.response_type == "boolean" and self.whole:
+            rows[:2] = [rows[0] + rows[1]]
+        if card.multiple and self.whole:
+            done = f"done:{card.notification_id}:{ticked}"
+            rows.append([Button("Done", callback_data=done, style="primary")])
+        return rows
+
+    def _footer(self) -> str:
+        card = self.card
+        if card.status != "pending":
+            return card.state
+        there = f"the dashboard: {self.url}" if self.url else "the dashboard."
+        if not self.whole:
+            return (
+                f"This is too long to show here, so it cannot be approved here. Read it on {there}"
+            )
+        if card.response_type == "custom":
+            return f"Fill in the form on {there}"
+        if allowed := card.number_range:
+            steps = "" if allowed.step == 1 else f", in steps of {allowed.step}"
+            return (
+                f"Reply to this message with a number from {allowed.min} to {allowed.max}{steps}."
+            )
+        hint = "Tick all that apply, then press Done." if card.multiple else ""
+        if card.response_type == "freeform":
+            hint = "Reply to this message with your answer."
+        if _text(card).endswith("…") and not card.text.endswith("…"):
+            return f"{hint} The whole text is on {there}".strip()
+        return hint
+
+
+def drawing(card: Card, url: str | None) -> Drawing:
+    shown = list(islice(pages(_spans(card), _ROOM), MOST_PAGES + 1))
+    whole = sum(len(detail.text) for detail in card.details) <= _ROOM * MOST_PAGES
+    if whole and len(shown) <= MOST_PAGES:
+        return Drawing(card, url, shown, whole=True)
+    return Drawing(card, url, [[*shown[0], Span("…")]], whole=False)
+
+
+def is_for_terminal(option: Option) -> bool:
+    return bool(option.answer.get("to_terminal"))
+
+
+def goes_ahead(option: Option) -> bool:
+    return not is_for_terminal(option) and option.answer["value"] not in (False, "deny")
+
+
+def entry(card: Card) -> str:
+    """One line in a list."""
+    if card.consent:
+        subject = next((d.text for d in card.details if d.kind == "shell"), card.heading)
+        return f"{_LOCK} #{card.short_id} {line(card.agent, 30)}: {line(subject, 50)}"
+    mark = f"❓ #{card.short_id}" if card.short_id else "🔔"
+    return f"{mark} {_unlocked(f'{line(card.agent, 30)}: {line(card.heading, 50)}')}"
+
+
+def summary(agent: str, asks: bool, count: int, latest: Sequence[str]) -> Message:
+    title = f"📚 {line(agent, 60)} sent {counted(count, 'request' if asks else 'notice')}"
+    more = "\nThe latest:" if count > len(latest) else ""
+    buttons = [[Button("Show what is open", callback_data="pending::0")]] if asks else None
+    return Message([Span(title, "bold"), Span("\n".join([more, *latest]))], buttons)
+
+
+def listing(cards: Sequence[Card], elsewhere: int) -> tuple[str, Buttons]:
+    """Open requests, each with a button that brings up its card."""
+    lines = [entry(card) for card in cards]
+    if elsewhere:
+        lines.append(f"{elsewhere} more on the dashboard.")
+    each = [Button(f"#{c.short_id}", callback_data=f"show:{c.notification_id}:0") for c in cards]
+    return "\n".join(lines), [each[start : start + 4] for start in range(0, len(each), 4)]
+
+
+def _unlocked(text: str) -> str:
+    """The padlock marks consent, so no other card may show one."""
+    return _LOCKS.sub("[lock]", text)
+
+
+def _header(card: Card, index: int) -> str:
+    if card.consent:
+        kind = f"{_LOCK} Consent #{card.short_id} · {card.consent.risk} risk"
+    else:
+        kind = f"❓ Question #{card.short_id}" if card.short_id else "🔔 Notice"
+        kind += f" · {card.priority}" if card.priority in ("high", "urgent") else ""
+    return f"{kind} · {_unlocked(line(card.agent, 60))}{f' · part {index + 1}' if index else ''}"
+
+
+def _text(card: Card) -> str:
+    return safe(_unlocked(card.text[:30_000]), _ROOM - 700)
+
+
+def _spans(card: Card) -> Iterator[Span]:
+    own = str if card.consent else _unlocked
+    yield Span(line(own(card.heading), 550), "bold")
+    if card.project_name:
+        yield Span(f"\nProject: {line(own(card.project_name), 100)}")
+    if body := quoted_markdown(_text(card)):
+        yield from (Span("\n"), *body)
+    for detail in card.details:
+        text = mask_secrets(own(detail.text[: 2 * _ROOM * MOST_PAGES]))
+        yield Span(f"\n\n{detail.label}:\n")
+        yield Span(text, quoted=True) if detail.kind == "quote" else Span(text, "pre")
+    if legend := [row for index in range(len(card.options)) if (row := _legend(card, index))]:
+        yield Span("\n\n" + "\n".join(legend))
+
+
+def _is_numbered(card: Card) -> bool:
+    """Labels that had to be cut, or masked, may no longer tell the options apart."""
+    room = min(64, _LABELS // len(card.options))
+    return not card.consent and any(line(o.label, room) != o.label for o in card.options)
+
+
+def _label(card: Card, index: int) -> str:
+    option, room = card.options[index], min(64, _LABELS // len(card.options))
+    if card.consent:
+        return f"{_LOCK} {line(option.label, room)}" if option.approves else option.label
+    label = line(_unlocked(option.label), room)
+    return f"{index + 1}. {label}" if _is_numbered(card) else label
+
+
+def _legend(card: Card, index: int) -> str | None:
+    option, room = card.options[index], max(3000 // len(card.options), 100)
+    if card.consent:
+        return option.description and f"• {line(option.label, 64)}: {line(option.description, 400)}"
+    numbered = _is_numbered(card)
+    if not numbered and not option.description:
+        return None
+    text = f"{option.label}: {option.description}" if option.description else option.label
+    return f"{f'{index + 1}.' if numbered else '•'} {line(_unlocked(text), room)}"
