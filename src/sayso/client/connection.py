@@ -13,6 +13,11 @@ _IDLE_SECONDS = 4
 _PROBES = {"TCP_KEEPIDLE": 30, "TCP_KEEPALIVE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}
 
 
+class _Socket(socket.socket):
+    def __del__(self) -> None:
+        self.close()  # with no warning: `Client().confirm(...)` should not have to close anything
+
+
 class Connection:
     def __init__(self, origin: Origin, network: Network, deadline: float) -> None:
         self.origin = origin
@@ -27,7 +32,7 @@ class Connection:
             range(len(found), 0, -1), found, strict=True
         ):
             try:
-                self._socket = socket.socket(family, kind, protocol)
+                self._socket = _Socket(family, kind, protocol)
                 await self.network.connect(self._socket, address, self._time_left() / untried)
                 break
             except OSError:
@@ -62,9 +67,6 @@ class Connection:
     def close(self) -> None:
         if hasattr(self, "_socket"):
             self._socket.close()
-
-    # `Client().confirm(...)` closes nothing, and should not have to.
-    __del__ = close
 
     def _time_left(self) -> float:
         left = self.deadline - monotonic()

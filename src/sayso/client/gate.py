@@ -2,13 +2,14 @@
 
 import inspect
 import logging
+import threading
 from collections.abc import Callable, Collection, Coroutine, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import wraps
 from time import monotonic
-from typing import Any, ParamSpec, TypeVar, Unpack, cast
+from typing import Any, NamedTuple, ParamSpec, TypeVar, Unpack, cast
 
 from sayso.client.arguments import as_context, canonical
 from sayso.client.clients import AsyncClient, BaseClient, Client
@@ -38,11 +39,15 @@ class Scope:
     granted: list[Consent] = field(default_factory=list)
 
 
+class CallersLoop(NamedTuple):
+    """Where a gate on another thread does its waiting, so that the caller can cancel that."""
+
+    thread: int
+    wait: Callable[[Coroutine[Any, Any, Consent]], Consent]
+
+
 current_scope: ContextVar[Scope | None] = ContextVar("sayso_scope", default=None)
-on_callers_loop: ContextVar[Callable[[Coroutine[Any, Any, Consent]], Consent] | None] = ContextVar(
-    "sayso_callers_loop", default=None
-)
-"""Set in a thread that a task awaits. A wait made through it ends if that task is cancelled."""
+callers_loop: ContextVar[CallersLoop | None] = ContextVar("sayso_callers_loop", default=None)
 
 
 @contextmanager
@@ -92,13 +97,11 @@ def requires_consent(
         def gated(*args: P.args, **kwargs: P.kwargs) -> T:
             asker = Client.like(gate.asker())
             context = gate.context(args, kwargs)
-            if wait_there := on_callers_loop.get():
-                consent = wait_there(
-                    gate.seek(AsyncClient.like(asker), context, current_scope.get())
-                )
+            scope, loop = current_scope.get(), callers_loop.get()
+            if loop and loop.thread != threading.get_ident():
+                consent = loop.wait(gate.seek(AsyncClient.like(asker), context, scope))
             else:
-                consent = finish(gate.seek(asker.unsuspending(), context, current_scope.get()))
-
+                consent = finish(gate.seek(asker.unsuspending(), context, scope))
             try:
                 gate.check_unchanged(context, args, kwargs, consent)
                 result = function(*args, **kwargs)

@@ -12,7 +12,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from sayso.client.gate import GATED, SERVED, Scope, entered
 from sayso.client.outcomes import Answer
-from sayso.client.threads import in_thread
+from sayso.client.threads import gates_wait_on_this_loop, in_thread
 from sayso.client.tools import Tool
 from sayso.client.transport import Json
 from sayso.model.errors import Invalid
@@ -117,7 +117,7 @@ class Function:
 
     async def run(self, arguments: Json, scope: Scope) -> object:
         """Call it, with its gates asking within `scope`."""
-        with entered(scope):
+        with entered(scope), gates_wait_on_this_loop():
             if inspect.iscoroutinefunction(self._function):
                 return await self._function(**arguments)
             result = await in_thread(partial(self._function, **arguments))

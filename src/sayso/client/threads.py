@@ -1,27 +1,27 @@
-"""Running a user's blocking function from a task."""
+"""Running a user's blocking function from a task, with gates that end when the task does."""
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from contextvars import copy_context
 from typing import Any, TypeVar
 
-from sayso.client.gate import on_callers_loop
+from sayso.client.gate import CallersLoop, callers_loop
 from sayso.client.outcomes import Consent
 
 T = TypeVar("T")
 
 
-async def in_thread(function: Callable[[], T]) -> T:
-    """Run it on a thread of its own: in a pool, a few waiting gates would hold up all the rest.
+@contextmanager
+def gates_wait_on_this_loop() -> Iterator[None]:
+    """A thread cannot be stopped, but its gate's wait can.
 
-    A thread cannot be stopped, but its gates wait on this loop. So once this task is cancelled,
-    no approval that comes later sets the function going with nobody to hear its result.
+    So once the block is left, no late approval sets a function going with nobody to hear of it.
     """
     loop, abandoned = asyncio.get_running_loop(), threading.Event()
     waits: list[Future[Consent]] = []
-    outcome: Future[T] = Future()
 
     def wait_on_loop(seeking: Coroutine[Any, Any, Consent]) -> Consent:
         waits.append(wait := asyncio.run_coroutine_threadsafe(seeking, loop))
@@ -29,8 +29,21 @@ async def in_thread(function: Callable[[], T]) -> T:
             wait.cancel()
         return wait.result()
 
+    token = callers_loop.set(CallersLoop(threading.get_ident(), wait_on_loop))
+    try:
+        yield
+    finally:
+        callers_loop.reset(token)
+        abandoned.set()
+        for wait in waits:
+            wait.cancel()
+
+
+async def in_thread(function: Callable[[], T]) -> T:
+    """Run it on a thread of its own: in a pool, a few waiting gates would hold up all the rest."""
+    outcome: Future[T] = Future()
+
     def run() -> None:
-        on_callers_loop.set(wait_on_loop)
         try:
             outcome.set_result(function())
         except (SystemExit, StopIteration) as error:  # which would stop the loop, or hang the task
@@ -40,9 +53,4 @@ async def in_thread(function: Callable[[], T]) -> T:
 
     outcome.set_running_or_notify_cancel()
     threading.Thread(target=copy_context().run, args=(run,), name="sayso-function").start()
-    try:
-        return await asyncio.wrap_future(outcome)
-    finally:
-        abandoned.set()
-        for wait in waits:
-            wait.cancel()
+    return await asyncio.wrap_future(outcome)

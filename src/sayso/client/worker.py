@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import math
-from time import monotonic
 
 from sayso.client.clients import AsyncClient
 from sayso.client.gate import Scope, described
@@ -15,6 +14,8 @@ from sayso.model import limits
 from sayso.model.errors import Forbidden, Invalid, NotFound, SaysoError, Unavailable
 
 log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 1
 
 
 class _Refused(Exception):
@@ -30,6 +31,7 @@ class Worker:
         self._free = asyncio.Semaphore(jobs)
         self._lease_seconds = lease_seconds
         self._running: set[asyncio.Task[None]] = set()
+        self._reporting = asyncio.Lock()
         self._any_person = False
 
     async def run(self) -> None:
@@ -51,41 +53,42 @@ class Worker:
 
     async def _claim(self) -> Json:
         params = {"timeout_seconds": limits.WAIT_SECONDS, "lease_seconds": self._lease_seconds}
+        away = False
         while True:
+            # After an outage the jobs at hand speak first, or their lapsed leases would be claimed.
+            async with self._reporting:
+                pass
             try:
-                claimed = await self._client.caller.call("job_claim", params, until=math.inf)
+                job: Json | None = (await self._client.call("job_claim", params))["job"]
             except Unavailable as error:
-                # If a job was handed over in a reply that got lost, its lease will run out.
-                log.warning("%s Waiting for it.", error)
-                await asyncio.sleep(1)
-                continue
-            if claimed["job"]:
-                return dict(claimed["job"])
+                if not away:
+                    log.warning("Waiting for the hub. %s", error)
+                away = True
+                await asyncio.sleep(_RETRY_SECONDS)
+            else:
+                if job:
+                    return job
 
     async def _hold(self, job: Json) -> None:
         """Keep the job's lease for as long as it runs, then say how it ended."""
-        held = {"job_id": job["job_id"], "lease": job["lease"]}
         label = f"{job['capability']!r} for {job['notification_id']}"
         attempt = asyncio.create_task(self._attempt(job))
         try:
             while not (await asyncio.wait([attempt], timeout=self._lease_seconds / 3))[0]:
-                await self._renew(held)
+                await self._report("job_extend", job, lease_seconds=self._lease_seconds)
             outcome, detail = attempt.result()
             log.info("%s: %s", label, f"{outcome}: {detail!r}" if detail else outcome)
-            # Were this lost, the job would run again.
-            ended = {**held, "outcome": outcome, "detail": detail}
-            await self._client.caller.call("job_finish", ended, until=math.inf)
+            await self._report("job_finish", job, outcome=outcome, detail=detail)
         except SaysoError as error:
             log.warning("%s: %s", label, error)
         finally:
             attempt.cancel()
 
-    async def _renew(self, held: Json) -> None:
-        params = {**held, "lease_seconds": self._lease_seconds}
-        try:
-            await self._client.caller.call("job_extend", params, monotonic() + self._lease_seconds)
-        except Unavailable as error:
-            log.warning("Could not renew a lease: %s", error)
+    async def _report(self, name: str, job: Json, **params: object) -> None:
+        """However long the hub is away: a job whose end it never hears of would run again."""
+        params |= {"job_id": job["job_id"], "lease": job["lease"]}
+        async with self._reporting:
+            await self._client.caller.call(name, params, until=math.inf)
 
     async def _attempt(self, job: Json) -> tuple[str, str | None]:
         try:

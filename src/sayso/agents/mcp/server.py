@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+import anyio
 import mcp_types as types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel.server import NotificationOptions, Server
@@ -16,6 +17,9 @@ from sayso.client.tools import Tool
 from sayso.client.transport import Json
 
 Context = ServerRequestContext[Any, Any]
+
+# Hosts drop a server that is slow to start, as it would be with a hub that is out of reach.
+_LISTING_SECONDS = 2
 
 
 class McpServer:
@@ -55,7 +59,7 @@ class StdioServer(McpServer):
         self._listed: list[Tool] | None = None
 
     async def serve(self) -> None:
-        await self._toolset.refresh()
+        await self._refresh()
         server = self.build(on_subscriptions_listen=ListenHandler(self._listeners))
         options = server.create_initialization_options(NotificationOptions(tools_changed=True))
         async with stdio_server() as (incoming, outgoing):
@@ -64,7 +68,7 @@ class StdioServer(McpServer):
     async def list_tools(
         self, context: Context, params: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
-        await self._toolset.refresh()
+        await self._refresh()
         self._listed = self._toolset.tools()
         return await super().list_tools(context, params)
 
@@ -79,6 +83,10 @@ class StdioServer(McpServer):
             else:
                 await context.session.send_tool_list_changed()
         return result
+
+    async def _refresh(self) -> None:
+        with anyio.move_on_after(_LISTING_SECONDS):
+            await self._toolset.refresh()
 
 
 def as_tool_result(result: Json) -> types.CallToolResult:

@@ -1,0 +1,1 @@
+from sayso.testing import sayso_person  # noqa: F401
