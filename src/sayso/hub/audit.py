@@ -24,6 +24,7 @@ Action = Literal[
     "unmuted",
     "signed_in",
     "recovered",
+    "restored",
     "token_created",
     "token_revoked",
     "person_changed",

@@ -30,6 +30,7 @@ class Permission(StrEnum):
     MANAGE_TOKENS = "Token:Collection:Manage"
     SEE_ACTIVITY = "Activity:Collection:List"
     ADMINISTER = "Hub:Instance:Administer"
+    SEE_METRICS = "Metric:Collection:List"
 
 
 _AGENT = frozenset(
@@ -46,7 +47,7 @@ _AGENT = frozenset(
 ROLES: dict[Role, frozenset[Permission]] = {
     "agent": _AGENT,
     "assistant": _AGENT | {Permission.LIST_INBOX, Permission.MARK_READ},
-    "person": frozenset(Permission) - {Permission.ADMINISTER},
+    "person": frozenset(Permission) - {Permission.ADMINISTER, Permission.SEE_METRICS},
     "admin": frozenset(Permission),
     "answerer": frozenset({Permission.SEE_CARDS, Permission.ANSWER}),
 }

@@ -7,11 +7,15 @@ import signal
 import sys
 from collections.abc import Callable
 
+from sayso import __version__
 from sayso.hub import signin
 from sayso.hub.core import open_hub
 from sayso.model.time import Clock
+from sayso.server import logs
 from sayso.server.running import backend_of, local_url, new_event_loop, running
 from sayso.server.settings import Settings
+
+log = logging.getLogger(__name__)
 
 
 def serve(settings: Settings, ready: Callable[[str, str | None], None]) -> None:
@@ -25,9 +29,11 @@ def serve(settings: Settings, ready: Callable[[str, str | None], None]) -> None:
             code = await up.hub.db.write(signin.first_link)
             _tune_process()
             ready(up.url, signin.link_url(up.hub.url, code) if code else None)
+            log.info("Started", extra={"version": __version__, "url": up.url})
             await stop.wait()
+        log.info("Stopped")
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logs.configure(settings)
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
         runner.run(main())
 

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
@@ -26,6 +26,12 @@ class Settings(Policy):
     )
     allowed_hosts: list[Annotated[str, AnyCase]] = Field(
         default=[], description="Names that the hub answers to, besides the public URL's."
+    )
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = Field(
+        default="warning", description="`info` adds refusals, and `debug` every call."
+    )
+    log_format: Annotated[Literal["text", "json"], AnyCase] = Field(
+        default="text", description="`json` writes one object a line."
     )
 
 

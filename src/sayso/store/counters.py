@@ -25,8 +25,13 @@ _TAKE = (
 def take(tx: Transaction, count: int) -> range:
     """The next numbers. They keep pace with the clock, so that a hub restored from a backup does
     not hand out an id that an old button still holds."""
-    last = tx.value(_TAKE, floor=min(max(tx.now - _EPOCH, 0), ID_SPACE // 2), count=count)
+    last = tx.value(_TAKE, floor=lowest_at(tx.now), count=count)
     return range(last - count + 1, last + 1)
+
+
+def lowest_at(moment: int) -> int:
+    """A number below this was taken before that moment."""
+    return min(max(moment - _EPOCH, 0), ID_SPACE // 2)
 
 
 def latest(tx: Transaction) -> int:

@@ -16,6 +16,7 @@ from sqlalchemy import (
     ClauseElement,
     Integer,
     Text,
+    delete,
     func,
     insert,
     select,
@@ -47,6 +48,7 @@ _ENTRY = (inbox.c.record == arg("record"), inbox.c.person == arg("person"))
 _SHELF_OF = select(inbox.c.shelf).where(*_ENTRY)
 _OF_RECORDS = inbox.c.record.in_(select(rows("records", number=BigInteger)))
 _ENTRIES = select(inbox.c.record, inbox.c.person, inbox.c.shelf).where(_OF_RECORDS)
+_REMOVE = delete(inbox).where(_OF_RECORDS).returning(inbox.c.person, inbox.c.shelf)
 _CLOSE = update(inbox).where(_OF_RECORDS).values(shelf=inbox.c.shelf.bitwise_and(~OPEN))
 _READ = inbox.c.shelf.bitwise_and(~UNREAD)
 _READ_ONE = update(inbox).where(*_ENTRY).values(shelf=_READ)
@@ -178,6 +180,13 @@ def close(tx: Transaction, numbers: Sequence[int]) -> list[tuple[int, str]]:
     tx.run(_CLOSE, records=which)
     _refile(tx, OPEN, ((row.person, row.shelf, 1) for row in entries))
     return [(row.record, row.person) for row in entries]
+
+
+def remove(tx: Transaction, numbers: Sequence[int]) -> set[str]:
+    """Returns the people who had not read them all."""
+    gone = Counter(map(tuple, tx.all(_REMOVE, records=packed(zip(numbers)))))
+    _resize(tx, Counter({shelf: -count for shelf, count in gone.items()}))
+    return {person for person, shelf in gone if shelf & UNREAD}
 
 
 def mark_read(tx: Transaction, person: str, record: int) -> bool:

@@ -71,7 +71,8 @@ _GET_KEY = select(_keys.fingerprint, _keys.record, _keys.use_id).where(
 )
 _key = upsert(idempotency_keys).values({name: arg(name) for name in idempotency_keys.c.keys()})  # noqa: SIM118
 _PUT_KEY = _key.on_conflict_do_update(
-    index_elements=["person", "agent_id", "key"], set_={"use_id": _key.excluded.use_id}
+    index_elements=["person", "agent_id", "key"],
+    set_={"record": _key.excluded.record, "use_id": _key.excluded.use_id},
 )
 
 

@@ -1,0 +1,46 @@
+"""Making a backup safe to run.
+
+Since it was made, a grant may have been spent or revoked, a token revoked, a phone unlinked, a
+request denied or a job run. The backup cannot know which, so it keeps its history and no power.
+"""
+
+from sayso.hub import audit, granting
+from sayso.hub.sending import announce
+from sayso.hub.settling import settle
+from sayso.model.access import OWNER, Caller
+from sayso.model.records import Ending
+from sayso.model.text import counted
+from sayso.store import authority, grants, records
+from sayso.store.sql import Transaction
+
+_RESTORE = Caller("", OWNER, -1, "sayso restore", "agent", frozenset())
+_AT_ONCE = 200
+
+
+def withdraw_authority(tx: Transaction) -> str:
+    """Returns what it ended, in words."""
+    tokens, links = authority.drop_credentials(tx)
+    jobs = authority.drop_jobs(tx)
+    revoked = sum(granting.revoke(tx, g, _RESTORE) for g in grants.matching(tx, active=True))
+    numbers = authority.open_requests(tx)
+    for start in range(0, len(numbers), _AT_ONCE):
+        asked = records.get_many(tx, numbers[start : start + _AT_ONCE])
+        ending = Ending(at=tx.now, note="the hub was restored from a backup")
+        settle(tx, asked, "cancelled", ending, _RESTORE)
+    return _note(
+        tx,
+        "So that nothing spent or revoked since the backup works again, this ended"
+        f" {counted(tokens, 'token')}, {counted(links, 'linked surface')},"
+        f" {counted(revoked, 'grant')}, {counted(len(numbers), 'open request')} and"
+        f" {counted(jobs, 'callback job')}.",
+    )
+
+
+def keep_authority(tx: Transaction) -> str:
+    return _note(tx, "Its tokens, linked surfaces, grants, open requests and jobs all work again.")
+
+
+def _note(tx: Transaction, outcome: str) -> str:
+    audit.record(tx, OWNER, "restored", "sayso restore", detail=outcome)
+    announce(tx, OWNER, "The hub was restored from a backup", outcome)
+    return outcome

@@ -1,0 +1,109 @@
+"""A backup is one SQLite file, whichever database it came from or goes to."""
+
+import os
+import shutil
+import sqlite3
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from sayso.model.errors import Conflict, Invalid, Unavailable
+from sayso.store import copying, opening
+from sayso.store.backend import Backend
+from sayso.store.sqlite import SQLite
+
+
+def holds_a_hub(backend: Backend) -> bool:
+    if isinstance(backend, SQLite):
+        return backend.path.is_file()
+    return copying.revision(backend) is not None
+
+
+def save(source: Backend, path: Path, progress: copying.Progress, *, overwrite: bool) -> None:
+    """The file appears whole and checked, or not at all."""
+    if isinstance(source, SQLite) and path.resolve() in _files(source.path):
+        raise Invalid(f"{path} is the hub's own database. Choose another file.")
+    if path.exists() and not overwrite:
+        raise Conflict(f"{path} already exists. Choose another name, or add --force.")
+    with _draft(path.parent) as draft:
+        if isinstance(source, SQLite):
+            source.copy_to(draft.path)
+        else:
+            copying.copy(source, draft, progress)
+        _check(draft, "The hub's database")
+        _move(draft, path)
+
+
+@contextmanager
+def opened(path: Path, folder: Path) -> Iterator[SQLite]:
+    """A working copy in `folder`, checked and brought up to today's schema."""
+    with _draft(folder) as draft:
+        # A file that was taken from a home, and not made by `save`, may have a log beside it.
+        for original, copy in zip(_files(path.resolve())[:2], _files(draft.path), strict=False):
+            if original.exists():
+                shutil.copyfile(original, copy)
+        _check(draft, str(path))
+        if copying.revision(draft) is None:
+            raise Invalid(f"{path} is not a backup of Sayso.")
+        opening.migrate(draft)
+        yield draft
+
+
+def install(backup: SQLite, target: Backend, kept: Path, progress: copying.Progress) -> bool:
+    """Put `backup` in place of what `target` holds. True if that was something, now in `kept`."""
+    replaces = holds_a_hub(target)
+    if isinstance(target, SQLite):
+        # Closing it folds its log in. If it is too damaged for that, the log goes along.
+        with suppress(Unavailable):
+            if replaces:
+                target.connect().close()
+        for file, aside in zip(_files(target.path), _files(kept), strict=True):
+            if file.exists():
+                shutil.move(file, aside)
+        _move(backup, target.path)
+    else:
+        if replaces:
+            opening.migrate(target)
+            save(target, kept, progress, overwrite=False)
+        copying.copy(backup, target, progress, replace=True)
+    return replaces
+
+
+def _files(path: Path) -> list[Path]:
+    return [path.with_name(path.name + suffix) for suffix in ("", "-wal", "-shm")]
+
+
+@contextmanager
+def _draft(folder: Path) -> Iterator[SQLite]:
+    try:
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".sayso-") as scratch:
+            draft = SQLite(Path(scratch, "draft.db"))
+            draft.path.touch(mode=0o600)
+            yield draft
+    except OSError as error:
+        raise Invalid(f"Cannot copy the database to {folder}: {error}.") from error
+    except sqlite3.DatabaseError as error:
+        raise Unavailable(f"Cannot copy the database to {folder}: {error}.") from error
+
+
+def _check(database: SQLite, name: str) -> None:
+    with closing(sqlite3.connect(database.path)) as connection:
+        try:
+            [verdict] = connection.execute("PRAGMA integrity_check(1)").fetchone()
+        except sqlite3.DatabaseError as error:
+            verdict = str(error)
+    if verdict != "ok":
+        raise Invalid(f"{name} is damaged, or is no database: {verdict.splitlines()[-1]}.")
+
+
+def _move(draft: SQLite, path: Path) -> None:
+    """SQLite has synced the file. This makes its name as lasting."""
+    draft.path.replace(path)
+    if sys.platform != "win32":
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

@@ -1,0 +1,93 @@
+"""What is old enough to delete, and needed by nothing.
+
+The search, which may be long, is a read. Only the deletion, which checks again, is a write.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Table, and_, delete, exists, or_, select, tuple_
+
+from sayso.store import counters, feed, inbox, tables
+from sayso.store.sql import Transaction, arg, packed, rows
+from sayso.store.tables import activity, changes, grants, jobs, mail, records, sessions, uses
+
+Key = tuple[Any, ...]
+
+_BEFORE, _NUMBER_THEN = arg("before"), arg("number_then")
+
+
+def _then(moment: int) -> dict[str, int]:
+    return {"before": moment, "number_then": counters.lowest_at(moment)}
+
+
+class Rule:
+    def __init__(
+        self,
+        table: Table,
+        *old: ColumnElement[bool],
+        also: Callable[[Transaction, Sequence[Key]], None] | None = None,
+    ) -> None:
+        self._key = key = list(table.primary_key)
+        self._also = also
+        self._first = select(*key).where(*old).order_by(*key).limit(arg("limit"))
+        self._next = self._first.where(tuple_(*key) > tuple_(*(arg(c.name) for c in key)))
+        chosen = select(rows("keys", **{column.name: column.type for column in key}))
+        self._delete = delete(table).where(tuple_(*key).in_(chosen), *old)
+
+    def find(self, tx: Transaction, before: int, after: Key | None, limit: int) -> list[Key]:
+        start = {c.name: value for c, value in zip(self._key, after, strict=True)} if after else {}
+        found = tx.all(self._next if after else self._first, **start, **_then(before), limit=limit)
+        return list(map(tuple, found))
+
+    def remove(self, tx: Transaction, before: int, keys: Sequence[Key]) -> int:
+        if self._also:
+            self._also(tx, keys)
+        return tx.run(self._delete, keys=packed(keys), **_then(before))
+
+
+_UNDELIVER = delete(tables.deliveries).where(
+    tables.deliveries.c.record.in_(select(rows("keys", record=records.c.number.type)))
+)
+
+
+def _unfile(tx: Transaction, keys: Sequence[Key]) -> None:
+    tx.run(_UNDELIVER, keys=packed(keys))
+    if had_unread := inbox.remove(tx, [number for (number,) in keys]):
+        feed.append(tx, "read", [(feed.Audience(person), None) for person in had_unread])
+
+
+_DEAD_GRANT = and_(
+    or_(grants.c.state != "active", grants.c.expires_at < _BEFORE),
+    grants.c.created_at < _BEFORE,
+    or_(grants.c.last_used_at.is_(None), grants.c.last_used_at < _BEFORE),
+)
+_keys = tables.idempotency_keys.c
+
+# In this order, nothing is left pointing at what has gone.
+RULES = (
+    Rule(activity, activity.c.at < _BEFORE),
+    Rule(sessions, sessions.c.seen_at < _BEFORE),
+    Rule(mail, mail.c.read_at < _BEFORE),
+    Rule(changes, changes.c.number < _NUMBER_THEN),
+    Rule(
+        tables.idempotency_keys,
+        exists().where(uses.c.id == _keys.use_id, grants.c.id == uses.c.grant_id, _DEAD_GRANT),
+    ),
+    Rule(grants, _DEAD_GRANT),
+    Rule(
+        records,
+        records.c.number < _NUMBER_THEN,
+        records.c.expires_at < _BEFORE,
+        records.c.status != "pending",
+        ~exists().where(grants.c.record == records.c.number),
+        ~exists().where(mail.c.record == records.c.number, mail.c.read_at.is_(None)),
+        ~exists().where(jobs.c.record == records.c.number),
+        also=_unfile,
+    ),
+    Rule(
+        tables.idempotency_keys,
+        _keys.use_id.is_(None),
+        ~exists().where(records.c.number == _keys.record),
+    ),
+)
