@@ -34,9 +34,11 @@ class Call:
     def waiting(self, seconds: float | None, topic: str, **about: object) -> Iterator["Wait"]:
         """`about` tells a caller whose wait is cut short what to ask after."""
         with self.hub.signals.watch(*{topic, topics.ACCESS}) as watch:
-            wait = Wait(self, watch, topic, time.monotonic() + (seconds or 0), about)
+            wait = Wait(self, watch, topic, time.monotonic() + (seconds or 0))
             try:
                 yield wait
+            except Unavailable as outage:
+                raise Unavailable(outage.message, **outage.details | about) from outage
             finally:
                 if wait.hung_up:
                     wait.hung_up.cancel()
@@ -48,7 +50,6 @@ class Wait:
     watch: Watch
     topic: str
     deadline: float
-    about: dict[str, object]
     hung_up: asyncio.Task[object] | None = None
 
     async def for_news(self, by: int | None = None) -> bool:
@@ -79,4 +80,4 @@ class Wait:
             named = call.caller.person if call.caller.person_named else None
             await call.hub.credentials.caller(call.secret, named)
         if call.hub.stopping or (self.hung_up and self.hung_up.done()):
-            raise Unavailable("The hub is stopping. Nothing is lost: ask again.", **self.about)
+            raise Unavailable("The hub is stopping. Nothing is lost: ask again.")
