@@ -1,0 +1,50 @@
+"""Making a granted call once, even if several processes hold its `use_id`."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from sayso.hub.call import Call
+from sayso.hub.catalogue import capability
+from sayso.model.access import Caller, Permission
+from sayso.model.errors import NotFound
+from sayso.model.params import Name, Params, Result
+from sayso.store import grants, records
+from sayso.store.sql import Transaction
+
+Standing = Literal["yours", "taken", "revoked"]
+
+
+class Claiming(Params):
+    use_ids: Annotated[list[Name], Field(min_length=1, max_length=1000)]
+    idempotency_key: Name = Field(description="New for each attempt to make the calls.")
+
+
+class Claims(Result):
+    claims: dict[str, Standing]
+
+
+@capability(Permission.ASK_CONSENT, writes=True, idempotent=True)
+async def consent_claim(call: Call, params: Claiming) -> Claims:
+    """Claim granted calls just before making them. Only the first key is told `yours`, so work
+    that is resumed twice from one saved state runs once."""
+
+    def claim(tx: Transaction, caller: Caller) -> Claims:
+        key = params.idempotency_key
+        return Claims(claims={use: _claim(tx, caller, use, key) for use in params.use_ids})
+
+    return await call.hub.db.write(claim, call.caller)
+
+
+def _claim(tx: Transaction, caller: Caller, use_id: str, claimant: str) -> Standing:
+    use = grants.get_use(tx, use_id)
+    grant = grants.get(tx, use.grant_id) if use else None
+    if not grant or (grant.agent_id, grant.person) != (caller.agent_id, caller.person):
+        raise NotFound(f"You have no use_id {use_id!r}. It comes with `granted`.")
+    key = f"claim\n{use_id}"  # A caller's own key is one line, so none can equal this.
+    if earlier := records.recall(tx, caller, key):
+        return "yours" if earlier.fingerprint == claimant else "taken"
+    if grant.status(tx.now) == "revoked":
+        return "revoked"
+    records.remember(tx, caller, key, records.Remembered(claimant, use.record, use_id))
+    return "yours"
