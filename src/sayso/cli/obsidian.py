@@ -1,0 +1,134 @@
+"""`sayso connect obsidian VAULT` and `sayso disconnect obsidian VAULT`.
+
+They only place files. The plugin gets its token by pairing, so none passes through the vault.
+"""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+import sayso
+from sayso.cli.output import json_option, print_json, reporting_refusals, say
+from sayso.client.address import Locator
+from sayso.model.errors import Invalid
+
+PLUGIN_ID = "sayso"
+PLUGIN_FILES = ("main.js", "manifest.json", "styles.css")
+# Found by path, since importing the surface would import the hub.
+SHIPPED = Path(sayso.__file__).parent / "surfaces" / "obsidian" / "plugin"
+
+Changes = dict[Path, bytes | None]
+"""What each file should hold. None removes it."""
+
+
+def _about_a_vault(function: Callable[..., None]) -> click.Command:
+    vault = click.argument("vault", type=click.Path(file_okay=False, path_type=Path))
+    config_dir = click.option(
+        "--config-dir", default=".obsidian", show_default=True, help="The vault's settings folder."
+    )
+    yes = click.option("--yes", "-y", is_flag=True, help="Ask nothing.")
+    return click.command("obsidian")(vault(config_dir(yes(json_option(function)))))
+
+
+@_about_a_vault
+@click.option("--url", help="The hub's address, for Obsidian.  [default: this machine's hub]")
+def connect(vault: Path, config_dir: str, url: str | None, yes: bool, as_json: bool) -> None:
+    """Install the Obsidian plugin in a vault, or update it."""
+    with reporting_refusals(as_json):
+        folder, enabled_file = _places(vault, config_dir)
+        enabled = _enabled_plugins(enabled_file)
+        address = Locator(url, token="").locate()[0].url
+        changes: Changes = {folder / name: (SHIPPED / name).read_bytes() for name in PLUGIN_FILES}
+        changes[folder / "data.json"] = _as_json({"url": address})
+        if PLUGIN_ID not in enabled:
+            changes[enabled_file] = _as_json([*enabled, PLUGIN_ID])
+        changed = _apply(changes, yes)
+    if as_json:
+        print_json({"plugin": str(folder), "url": address, "changed": changed})
+    elif changed:
+        say(
+            "Installed. Now restart Obsidian, and turn on Settings → Community plugins if they are"
+            f" off.\nThe plugin shows a code the first time. Type it in at {address}/pair."
+        )
+    else:
+        say(f"The plugin is up to date. Its command “Pair with a hub” pairs it with {address}.")
+
+
+@_about_a_vault
+def disconnect(vault: Path, config_dir: str, yes: bool, as_json: bool) -> None:
+    """Remove the Obsidian plugin from a vault."""
+    with reporting_refusals(as_json):
+        folder, enabled_file = _places(vault, config_dir)
+        enabled = _enabled_plugins(enabled_file)
+        changes: Changes = {folder / name: None for name in (*PLUGIN_FILES, "data.json")}
+        if PLUGIN_ID in enabled:
+            changes[enabled_file] = _as_json([each for each in enabled if each != PLUGIN_ID])
+        changed = _apply(changes, yes)
+    if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
+        folder.rmdir()
+    if as_json:
+        print_json({"changed": changed})
+    elif changed:
+        say("Removed. To end its token as well, unlink Obsidian on the dashboard's Surfaces page.")
+    else:
+        say("The plugin is not in this vault.")
+
+
+def _places(vault: Path, config_dir: str) -> tuple[Path, Path]:
+    """The plugin's folder, and the list of the plugins that are turned on."""
+    config = vault.expanduser().absolute() / config_dir
+    if not config.is_dir():
+        raise Invalid(
+            f"{vault} is not an Obsidian vault: it has no folder {config_dir}. Name the vault's "
+            "top folder, open it in Obsidian once, or give --config-dir."
+        )
+    return config / "plugins" / PLUGIN_ID, config / "community-plugins.json"
+
+
+def _enabled_plugins(path: Path) -> list[object]:
+    try:
+        value = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        return []
+    except (OSError, ValueError, RecursionError) as error:
+        raise Invalid(f"Cannot read {path} as JSON: {error}. Nothing was changed.") from None
+    if not isinstance(value, list):
+        raise Invalid(f"{path} must hold a JSON list. Nothing was changed.")
+    return value
+
+
+def _as_json(value: object) -> bytes:
+    return json.dumps(value, indent=2).encode()
+
+
+def _apply(wanted: Changes, yes: bool) -> list[str]:
+    """Show what differs, ask, and change it. Returns the files that changed."""
+    try:
+        changes = {path: new for path, new in wanted.items() if new != _held(path)}
+        for path, new in changes.items():
+            verb = "Remove" if new is None else "Update" if path.exists() else "Create"
+            say(f"{verb} {path}", err=True)
+        if changes and not yes:
+            click.confirm("Go ahead?", default=True, abort=True, err=True)
+        for path, new in changes.items():
+            if new is None:
+                path.unlink()
+            else:
+                _replace(path.resolve(), new)  # Vaults often share their settings by links.
+    except OSError as error:
+        raise Invalid(f"Cannot change the vault: {error}.") from None
+    return [str(path) for path in changes]
+
+
+def _held(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """In one step, since Obsidian or a sync program may be reading."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.sayso")
+    draft.write_bytes(content)
+    draft.replace(path)

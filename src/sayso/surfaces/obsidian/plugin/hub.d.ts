@@ -1,0 +1,76 @@
+// What main.js reads of the hub's API. Only the type checker uses this file.
+
+export interface Answer {
+  value: unknown;
+  prefix?: string;
+  to_terminal?: boolean;
+}
+
+export interface Option {
+  label: string;
+  description: string | null;
+  style: "plain" | "primary" | "danger";
+  answer: Answer;
+}
+
+export interface Detail {
+  label: string;
+  text: string;
+  kind: "text" | "quote" | "shell" | "diff" | "json";
+}
+
+export interface FormField {
+  name: string;
+  label: string;
+  description: string | null;
+  kind: "string" | "number" | "integer" | "boolean" | "choice" | "choices";
+  required: boolean;
+  options: unknown[] | null;
+  default: unknown;
+  minimum: number | null;
+  maximum: number | null;
+  format: string | null;
+}
+
+export interface NumberRange {
+  min: number;
+  max: number;
+  step: number;
+}
+
+export interface Card {
+  notification_id: string;
+  short_id: string | null;
+  kind: "notice" | "request" | "consent";
+  heading: string;
+  text: string;
+  details: Detail[];
+  priority: "low" | "normal" | "high" | "urgent";
+  agent: string;
+  project: string | null;
+  project_name: string | null;
+  response_type: "none" | "boolean" | "choice" | "freeform" | "range" | "custom";
+  options: Option[];
+  multiple: boolean;
+  number_range: NumberRange | null;
+  form: FormField[] | null;
+  consent: { operation: string; risk: "low" | "moderate" | "high" } | null;
+  status: "pending" | "responded" | "expired" | "cancelled";
+  state: string;
+  surfaces: string[];
+}
+
+/** The result of each capability that the plugin calls. */
+export interface Results {
+  pairing_start: { code: string; token: string; url: string };
+  pairing_wait: { status: "pending" | "paired" };
+  card_list: { cards: Card[]; cursor: number };
+  events_poll: { events: { type: string; card?: Card }[]; cursor: number };
+  request_respond: unknown;
+}
+
+/** A token, with the one address that it may be sent to. */
+export interface Credential {
+  url: string;
+  token?: string;
+}
