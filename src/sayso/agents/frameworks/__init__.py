@@ -1,0 +1,1 @@
+"""Agent frameworks' tool approvals, sent through Sayso: `approvals`, and a translation each."""

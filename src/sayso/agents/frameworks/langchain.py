@@ -1,0 +1,89 @@
+"""LangChain and LangGraph: a middleware that asks before the named tools run."""
+
+from collections.abc import Awaitable, Callable, Collection
+from copy import deepcopy
+from typing import Any, Unpack
+
+from langchain.agents.middleware import AgentMiddleware, ToolCallRequest
+from langchain_core.messages import ToolMessage
+from langchain_core.tools import BaseTool, ToolException
+from langgraph.types import Command, interrupt
+
+from sayso.agents.frameworks.approvals import Approvals, Options, Refusal, ToolCall
+from sayso.client.caller import new_key
+from sayso.client.clients import AsyncClient, Client
+from sayso.client.gate import _report
+from sayso.client.network import finish
+from sayso.model.errors import Invalid
+
+Outcome = ToolMessage | Command[Any]
+Named = BaseTool | Callable[..., object] | str
+
+
+class SaysoApprovals(AgentMiddleware[Any, Any]):
+    """`create_agent(model, tools, middleware=[SaysoApprovals([refund])])`, last in the list.
+
+    After `timeout_seconds` the graph is interrupted. To resume it, invoke it with `None` on the
+    same thread.
+    """
+
+    def __init__(self, tools: Collection[Named], **options: Unpack[Options]) -> None:
+        if isinstance(tools, str | BaseTool) or not tools:
+            raise TypeError("Give a list of the tools that need approval, or of their names.")
+        self._names = {_name_of(tool) for tool in tools}
+        self._approvals = Approvals(**options)
+
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Outcome]
+    ) -> Outcome:
+        async def run(request: ToolCallRequest) -> Outcome:
+            return handler(request)
+
+        client = Client.like(self._approvals.asker()).unsuspending()
+        return finish(self._gated(client, request, run))
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Outcome]]
+    ) -> Outcome:
+        return await self._gated(AsyncClient.like(self._approvals.asker()), request, handler)
+
+    async def _gated(
+        self,
+        client: AsyncClient,
+        request: ToolCallRequest,
+        run: Callable[[ToolCallRequest], Awaitable[Outcome]],
+    ) -> Outcome:
+        # A misspelt name would leave the real tool unguarded.
+        if unknown := self._names - {tool.name for tool in request.runtime.tools}:
+            raise Invalid(f"SaysoApprovals names {min(unknown)!r}, which is not one of the tools.")
+        if request.tool_call["name"] not in self._names:
+            return await run(request)
+
+        # A copy, so that what runs is what was shown, whoever else holds the graph's state.
+        shown = deepcopy(request.tool_call)
+        execution = request.runtime.execution_info
+        turn = execution.task_id if execution else new_key()
+        call = ToolCall(shown["name"], shown["args"], shown["id"] or "", turn)
+        while not (decisions := await self._approvals.decide(client, [call])):
+            # Whatever this is resumed with is ignored: only the hub knows the answer.
+            interrupt({"type": "sayso_approval", "name": call.name, "args": call.arguments})
+        if isinstance(decision := decisions[0], Refusal):
+            return ToolMessage(
+                decision.message, tool_call_id=call.id, name=call.name, status="error"
+            )
+        try:
+            outcome = await run(request.override(tool_call=shown))
+        except Exception as error:
+            await _report(client, decision, error)
+            raise
+        if isinstance(outcome, ToolMessage) and outcome.status == "error":
+            await _report(client, decision, ToolException(outcome.text))
+        else:
+            await _report(client, decision, None)
+        return outcome
+
+
+def _name_of(tool: Named) -> str:
+    if isinstance(tool, BaseTool):
+        return tool.name
+    return tool if isinstance(tool, str) else tool.__name__
