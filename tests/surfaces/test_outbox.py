@@ -87,11 +87,11 @@ def test_questions_go_first_agents_take_turns_and_what_settled_unsent_is_skipped
         "a1",
         "b2",
         "a2",
-        "in flight",
         "alert",
+        "in flight",
         "notice",
     ]
-    assert done[4][2] == "responded"
+    assert done[5][2] == "responded"
     until_delivery(hub.owner, settled[1], "skipped")
 
 

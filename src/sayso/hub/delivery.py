@@ -99,6 +99,9 @@ class _Courier:
     async def run(self) -> None:
         with self._hub.signals.watch(topics.outbox(self._link_id)) as watch:
             while turn := await self._hub.db.read(self._look):
+                if turn.rows and turn.is_moot(turn.rows[0]):
+                    await self._skip_moot(turn)
+                    continue
                 if turn.rows or turn.missed or turn.link.deaf_since:
                     turn.wake_at = max(turn.link.held_until, self._surface.ready_at(turn.link))
                 if (wait := turn.wake_at - self._hub.clock.now()) > 0:
@@ -132,13 +135,13 @@ class _Courier:
         """Within a rank, agents take turns."""
         return lane.rank, lane.number <= self._last_lanes.get(lane.rank, 0), lane.number
 
+    async def _skip_moot(self, turn: _Turn) -> None:
+        await self._load_all(turn)
+        await self._hub.db.write(_skip, turn, [row for row in turn.rows if turn.is_moot(row)])
+
     async def _deliver(self, turn: _Turn) -> None:
         surface, first = self._surface, turn.rows[0]
         self._last_lanes[outbox.Lane(first.lane, first.due_at).rank] = first.lane
-        if turn.is_moot(first):
-            await self._load_all(turn)
-            await self._hub.db.write(_skip, turn, [row for row in turn.rows if turn.is_moot(row)])
-            return
         delivery = turn.delivery(first)
         if _was_drawn(first):
             await self._attempt(turn, [first], lambda: surface.redraw(delivery))
@@ -221,9 +224,10 @@ def _note_health(
         return None
     if error != link.error:
         log.warning("Cannot deliver to %s (%s): %s", link.surface, link.id, error)
+    if isinstance(failure, Gone):
+        links.change(tx, link.id, state="disabled")
     if isinstance(failure, Refused | Gone):
-        state = "disabled" if isinstance(failure, Gone) else link.state
-        links.change(tx, link.id, error=error, state=state)
+        links.change(tx, link.id, error=error)
         return None
     if asked := getattr(failure, "after", None):
         failures, wait = 0, round(min(max(asked * SECOND, SECOND), DAY))

@@ -35,8 +35,8 @@ _LANES_IN_A_RANK = 2**40
 
 class Rank(IntEnum):
     QUESTION = 1
-    REDRAW = 2
-    ALERT = 3
+    ALERT = 2
+    REDRAW = 3
     NOTICE = 4
 
 

@@ -111,6 +111,12 @@ def test_loose_words_approve_nothing(phone):
     phone.writes("No, use the mirror", message)
     assert outcome(hub, consent).items() >= {"value": "deny", "note": "use the mirror"}.items()
     assert hub.owner.consent_list()["grants"] == []
+    hub.agent.notification_send(title="Built")
+    phone.sees("Built")
+    phone.says("yes", hears="Nothing was answered")
+    hub.agent.request_cancel(request_id=question["request_id"])
+    question = hub.agent.request_send(title="Coffee?", response_type="boolean")
+    phone.sees("Coffee?")
     phone.writes("no")
     assert outcome(hub, question)["value"] is False
 

@@ -91,6 +91,7 @@ def test_nobody_is_heard_once_unlinked_or_disabled(phone):
 def test_chats_of_an_earlier_bot_say_that_they_need_linking_again(bot_api, start_bot_hub):
     hub = start_bot_hub(telegram_token=None)
     phone = Phone(bot_api, hub).link(hub.owner, bot_token=TOKEN)
+    phone.until(lambda: not bot_api.updates)  # Each bot has a queue of its own.
     bot_api.token = "42:" + "A" * 35
     Phone(bot_api, hub, 2).link(hub.owner, bot_token=bot_api.token)
     until_delivery(hub.owner, hub.agent.notification_send(title="Hello"), "failed", "another bot")

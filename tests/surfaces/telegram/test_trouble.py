@@ -108,6 +108,14 @@ def test_after_a_longer_outage_one_message_says_so(phone_on_each_database):
     assert len(phone.messages) == 3
 
 
+def test_a_stranger_who_floods_the_bot_crowds_nobody_out(phone):
+    stranger = Phone(phone.api, phone.hub, 666)
+    for _ in range(520):
+        stranger.writes("/start")
+    phone.says("/pending", hears="Nothing is waiting")
+    assert 0 < len(stranger.messages) < 50
+
+
 def test_a_blocked_bot_says_why_and_works_again_once_unblocked(phone):
     hub = phone.hub
     phone.api.blocked.add(phone.chat)

@@ -122,7 +122,8 @@ class Answering:
         number, memo = next(iter(memos.items()))
         card = (await self.drawn(record_id(number))).card
         came_first = memo and memo["chat"] == chat and memo["messages"][-1] < message_id
-        if len(memos) > 1 or not came_first or card.details:
+        is_latest = self._chats.latest_card.get(chat) == number
+        if len(memos) > 1 or not came_first or not is_latest or card.details:
             raise Invalid(f"{BE_EXACT} /reply {card.short_id} followed by your answer.")
         return card.notification_id
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager, suppress
 
@@ -23,6 +23,8 @@ NO_BOT = (
 )
 _NOTHING_TO_EDIT = ("not modified", "to edit not found", "can't be edited")
 _MOST_IN_BACKGROUND = 500
+_MOST_REPLIES_WAITING = 10
+"""In one chat, so that nobody who floods the bot can crowd out the others."""
 
 
 class Chats:
@@ -30,19 +32,25 @@ class Chats:
         self._hub = hub
         self._surface = surface
         self._connections: dict[str, Connection] = {}
+        self._stored_token: str | None = None
+        self._replies_waiting: Counter[int] = Counter()
         self._connecting = asyncio.Lock()
         self._background: set[asyncio.Task[None]] = set()
         self.pace = Pace(hub)
         self.locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         """For each link: held from sending a card until it is remembered, and while editing one."""
+        self.latest_card: dict[int, int] = {}
+        """For each chat, the number of the last record drawn there since this hub began to."""
 
     async def token(self) -> str | None:
         if given := self._hub.policy.telegram_token:
             return given.get_secret_value().strip()
-        return (await self._hub.db.read(links.state, self._surface)).settings.get("bot_token")
+        state = await self._hub.db.read(links.state, self._surface)
+        self._stored_token = state.settings.get("bot_token")
+        return self._stored_token
 
     async def connection(self, token: str | None = None) -> Connection:
-        if not (token := token or await self.token()):
+        if not (token := token or self._stored_token or await self.token()):
             raise Retry(NO_BOT)
         async with self._connecting:
             if token not in self._connections:
@@ -83,8 +91,13 @@ class Chats:
         """A reply to something that a person did. It holds nothing up, and is not retried."""
 
         async def sending() -> None:
-            await self.pace.turn(chat)
-            await self.send(chat, message)
+            if self._replies_waiting[chat] < _MOST_REPLIES_WAITING:
+                self._replies_waiting += Counter([chat])
+                try:
+                    await self.pace.turn(chat)
+                    await self.send(chat, message)
+                finally:
+                    self._replies_waiting -= Counter([chat])
 
         self.in_background(sending())
 

@@ -74,6 +74,7 @@ class Conversation:
         return min(active, key=lambda link: link.config["chat"] != chat, default=None)
 
     async def _toast(self, bot: Connection, query: CallbackQuery, text: str) -> None:
+        await self._surface.hub.tidied()  # The waiting agent hears first.
         with translated():
             await bot.bot.answer_callback_query(query.id, line(text, 200) or None)
 

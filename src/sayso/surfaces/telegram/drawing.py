@@ -53,10 +53,11 @@ class Drawing:
         card, rows = self.card, []
         if card.status != "pending":
             return []
+        labels, _ = _labels(card)
         for index, option in enumerate(card.options):
             if not self.whole and goes_ahead(option):
                 continue
-            label, data = _label(card, index), f"answer:{card.notification_id}:{index}"
+            label, data = labels[index], f"answer:{card.notification_id}:{index}"
             if card.multiple and not is_for_terminal(option):
                 label = f"{'☑' if ticked >> index & 1 else '☐'} {label}"
                 data = f"tick:{card.notification_id}:{ticked ^ 1 << index}"
@@ -167,30 +168,29 @@ def _spans(card: Card) -> Iterator[Span]:
         text = mask_secrets(own(detail.text[: 2 * _ROOM * MOST_PAGES]))
         yield Span(f"\n\n{detail.label}:\n")
         yield Span(text, quoted=True) if detail.kind == "quote" else Span(text, "pre")
-    if legend := [row for index in range(len(card.options)) if (row := _legend(card, index))]:
-        yield Span("\n\n" + "\n".join(legend))
+    if legend := "\n".join(_legend(card)):
+        yield Span(f"\n\n{legend}")
 
 
-def _is_numbered(card: Card) -> bool:
-    """Labels that had to be cut, or masked, may no longer tell the options apart."""
-    room = min(64, _LABELS // len(card.options))
-    return not card.consent and any(line(o.label, room) != o.label for o in card.options)
-
-
-def _label(card: Card, index: int) -> str:
-    option, room = card.options[index], min(64, _LABELS // len(card.options))
+def _labels(card: Card) -> tuple[list[str], bool]:
+    """And whether they are numbered: those that were cut or masked may have come to look alike."""
+    room = min(64, _LABELS // max(len(card.options), 1))
     if card.consent:
-        return f"{_LOCK} {line(option.label, room)}" if option.approves else option.label
-    label = line(_unlocked(option.label), room)
-    return f"{index + 1}. {label}" if _is_numbered(card) else label
+        marked = (f"{_LOCK} {line(o.label, room)}" if o.approves else o.label for o in card.options)
+        return list(marked), False
+    labels = [line(_unlocked(option.label), room) for option in card.options]
+    if labels == [option.label for option in card.options]:
+        return labels, False
+    return [f"{number}. {label}" for number, label in enumerate(labels, 1)], True
 
 
-def _legend(card: Card, index: int) -> str | None:
-    option, room = card.options[index], max(3000 // len(card.options), 100)
-    if card.consent:
-        return option.description and f"• {line(option.label, 64)}: {line(option.description, 400)}"
-    numbered = _is_numbered(card)
-    if not numbered and not option.description:
-        return None
-    text = f"{option.label}: {option.description}" if option.description else option.label
-    return f"{f'{index + 1}.' if numbered else '•'} {line(_unlocked(text), room)}"
+def _legend(card: Card) -> Iterator[str]:
+    """What the buttons have no room to say."""
+    _, numbered = _labels(card)
+    for number, option in enumerate(card.options, 1):
+        text = f"{option.label}: {option.description}" if option.description else option.label
+        if numbered or option.description:
+            text = line(
+                text if card.consent else _unlocked(text), max(3000 // len(card.options), 100)
+            )
+            yield f"{number}. {text}" if numbered else f"• {text}"

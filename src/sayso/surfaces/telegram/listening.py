@@ -45,6 +45,7 @@ async def _poll(surface: Surface, chats: Chats, conversation: Conversation, toke
     while True:
         try:
             await connection.username()
+            began = hub.clock.now()
             with translated():
                 # After trouble, a short poll shows at once that it is over.
                 updates = await connection.bot.get_updates(
@@ -63,13 +64,19 @@ async def _poll(surface: Surface, chats: Chats, conversation: Conversation, toke
             if not updates:
                 offset = None  # All is confirmed, and after an idle week the ids start anywhere.
             await hub.db.write(_note_heard, surface.name)
+            if proven and not updates:  # Not in a spin, should a proxy refuse to hold the poll.
+                await sleep_until(hub, began + SECOND // 10)
             failures, proven = 0, True
-        except (Retry, Refused, Unavailable) as error:
+        except Exception as error:
+            known = isinstance(error, Retry | Refused | Unavailable)
+            cause = (
+                str(error) if known else f"Telegram's reply made no sense ({type(error).__name__})."
+            )
             pause = getattr(error, "after", None) or min(2**failures, _LONGEST_PAUSE_SECONDS)
             again_at = hub.clock.now() + round(pause * SECOND)
             failures, proven = min(failures + 1, 10), False
             with suppress(Unavailable):
-                await hub.db.write(_note_error, surface.name, str(error))
+                await hub.db.write(_note_error, surface.name, cause)
             await sleep_until(hub, again_at)
 
 

@@ -117,6 +117,7 @@ class Telegram(Surface):
                 async with self._chats.locks[delivery.link.id]:
                     message = drawn.message(index, last=last)
                     silent = delivery.silent or not last
+                    self._chats.latest_card[chat] = delivery.number
                     sent = [*sent, await self._chats.send(chat, message, silent=silent)]
                     await self.remember(delivery, {"chat": chat, "messages": sent, "all": last})
 
@@ -138,12 +139,13 @@ class Telegram(Surface):
         if first.card.kind != "notice":
             return waiting >= _BURST_OF_REQUESTS
         # An edit does not ring, so only a routine notice may slip into a summary by itself.
-        joins = _is_routine(first.card) and self._live_summary(first) is not None
-        return joins or waiting >= _BURST_OF_NOTICES
+        joins = _is_routine(first.card) and self._live_summary(first, first.silent)
+        return bool(joins) or waiting >= _BURST_OF_NOTICES
 
     async def draw_burst(self, deliveries: Sequence[Delivery]) -> None:
         first = deliveries[0]
-        before = self._live_summary(first) or _Summary()
+        silent = all(delivery.silent for delivery in deliveries)
+        before = self._live_summary(first, silent) or _Summary()
         after = _Summary(before.message_id, before.count + len(deliveries), self.hub.clock.now())
         after.latest += [
             *before.latest,
@@ -151,7 +153,6 @@ class Telegram(Surface):
         ]
         asks = first.card.kind != "notice"
         message = drawing.summary(first.card.agent, asks, after.count, after.latest)
-        silent = all(delivery.silent for delivery in deliveries)
         async with self._chat_of(first.link) as chat:
             await self._chats.pace.turn(chat)
             if not after.message_id:
@@ -161,7 +162,7 @@ class Telegram(Surface):
                 after.message_id = await self._chats.send(chat, message, silent=silent)
         fresh = after.updated_at - _SUMMARY_LIVES
         self._summaries = {k: s for k, s in self._summaries.items() if s.updated_at > fresh}
-        self._summaries[_summary_key(first)] = after
+        self._summaries[_summary_key(first, silent)] = after
 
     async def catch_up(self, link: Link, missed: Sequence[Card], count: int, silent: bool) -> None:
         parts, buttons = [], None
@@ -188,15 +189,18 @@ class Telegram(Surface):
         links.change_state(tx, self.name, settings={"bot_token": token}, error=None)
         links.resume(tx, self.name)
 
-    def _live_summary(self, delivery: Delivery) -> _Summary | None:
-        summary = self._summaries.get(_summary_key(delivery))
+    def _live_summary(self, delivery: Delivery, silent: bool) -> _Summary | None:
+        summary = self._summaries.get(_summary_key(delivery, silent))
         is_live = summary and self.hub.clock.now() - summary.updated_at < _SUMMARY_LIVES
         return summary if is_live else None
 
     @asynccontextmanager
     async def _chat_of(self, link: Link) -> AsyncIterator[int]:
         if (await self._chats.connection()).bot_id != link.config["bot"]:
-            raise Gone("This chat was linked to another bot. Link it again.")
+            # Look again before giving it up: another hub may just have changed the bot.
+            current = await self._chats.connection(await self._chats.token())
+            if current.bot_id != link.config["bot"]:
+                raise Gone("This chat was linked to another bot. Link it again.")
         try:
             yield link.config["chat"]
         except Moved as moved:
@@ -209,6 +213,6 @@ def _is_routine(card: Card) -> bool:
     return card.kind == "notice" and card.priority in ("low", "normal")
 
 
-def _summary_key(delivery: Delivery) -> tuple[object, ...]:
+def _summary_key(delivery: Delivery, silent: bool) -> tuple[object, ...]:
     card = delivery.card
-    return delivery.link.id, card.agent, card.kind == "notice", _is_routine(card)
+    return delivery.link.id, card.agent, card.kind == "notice", _is_routine(card), silent
