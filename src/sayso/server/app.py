@@ -51,6 +51,8 @@ class App:
         # A proxy may or may not have stripped the public URL's prefix.
         if self._prefix and f"{path}/".startswith(f"{self._prefix}/"):
             scope["root_path"], path = self._prefix, path.removeprefix(self._prefix)
+            # The router would redirect the bare prefix to an address behind the proxy.
+            scope["path"] = self._prefix + (path or "/")
         paged = False
         try:
             self._guard.check(headers)
