@@ -11,7 +11,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, Number, String
 
 # A lexer's patterns can take quadratic time or worse, and hold the interpreter while they do.
-# So only short code is coloured, and only by lexers that the tests try hostile text on.
+# So only short code is coloured, and only by lexers that benchmarks/dashboard.py times.
 _LONGEST = 4000
 _LONGEST_LINE = 300
 LANGUAGES = {

@@ -1,5 +1,6 @@
 // From the controls in parts/controls.html to a call of request_respond.
 
+import { toast } from "./alerts.js";
 import { call, showError } from "./hub.js";
 import { pull } from "./news.js";
 
@@ -14,6 +15,9 @@ function fieldValue(field) {
   if (kind === "choices") return values.length || "required" in field.dataset ? values : undefined;
   const text = field.querySelector("input, select").value;
   if (text === "") return undefined;
+  if (kind === "integer" && Math.abs(text) > Number.MAX_SAFE_INTEGER) {
+    throw new Error(`${text} is too large for a browser to send exactly.`);
+  }
   return kind === "string" ? text : kind === "choice" ? JSON.parse(text) : Number(text);
 }
 
@@ -43,7 +47,8 @@ async function respond(form, button, answer) {
     await call("request_respond", { ...answer(), note, notification_id: card.id });
   } catch (error) {
     form.ariaBusy = null;
-    showError(form, error);
+    if (error.reason === "already_settled") toast(error.message);
+    else showError(form, error);
   }
   pull();
 }
@@ -87,11 +92,9 @@ export function takeAnswers(board) {
   });
 
   board.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.isComposing) return;
-    if (event.ctrlKey || event.metaKey) {
-      event.preventDefault();
-      event.target.form?.querySelector(".send")?.click();
-    }
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    event.target.form?.querySelector(".send")?.click();
   });
 
   board.addEventListener("input", ({ target }) => {

@@ -75,7 +75,9 @@ document.addEventListener("submit", async (event) => {
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
   showError(form, null);
-  await submit(form).catch((error) => showError(form, error));
+  await submit(form).catch((error) =>
+    form.isConnected ? showError(form, error) : toast(error.message),
+  );
   form.ariaBusy = null;
 });
 

@@ -10,7 +10,7 @@ const DAY_MS = 24 * 3600 * 1000;
 
 async function signOut() {
   const question =
-    "Sign out? To get back in you need a link from another signed-in device, or `sayso recover`.";
+    "Sign out? To get back in you need a link from another signed-in device, or “sayso recover”.";
   if (!(await confirmed(question, "Sign out"))) return;
   await call("token_revoke", { token_id: document.body.dataset.token }).catch((error) => {
     if (error.reason !== "unauthenticated") throw error;

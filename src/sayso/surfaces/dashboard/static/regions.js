@@ -6,25 +6,31 @@ import { markup } from "./hub.js";
 import { drafts, hovered, steadily, touching } from "./steady.js";
 
 const LOOK_AGAIN_MS = 500;
-const FOCUSABLE = "a, button, input, select, textarea";
-const drawnFrom = new WeakMap();
-let latest = 0;
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const drawnFrom = new WeakMap(all("[data-region]").map((region) => [region, region.outerHTML]));
+let queue = Promise.resolve();
 let postponed;
 
-const typingIn = (region) => region.querySelector(":is(input, select, textarea):focus");
-const aimingAt = (region) => touching() || hovered(region, "a, button");
+const inUse = (region) =>
+  touching() ||
+  hovered(region, "a, button") ||
+  region.querySelector(":is(input, select, textarea):focus:not(:placeholder-shown)");
 
-export async function redraw(selector, { patient = false } = {}) {
+// One at a time, so that an older drawing never replaces a newer one.
+export function redraw(selector, { patient = false } = {}) {
+  const done = queue.then(() => draw(selector, patient));
+  queue = done.catch(() => {});
+  return done;
+}
+
+async function draw(selector, patient) {
   clearTimeout(postponed);
-  const turn = ++latest;
-  const source = (region) => region.dataset.region || location.href;
-  const sources = new Set([...document.querySelectorAll(selector)].map(source));
+  const regions = all(selector);
+  const sources = new Set(regions.map((region) => region.dataset.region || location.href));
   const pages = await Promise.all([...sources].map((url) => markup(url)));
   const apply = () => {
-    if (turn !== latest) return;
-    const regions = [...document.querySelectorAll(selector)];
     // All wait together, so that "Mark all read" never covers more than the list shows.
-    if (patient && regions.some((region) => typingIn(region) || aimingAt(region))) {
+    if (patient && regions.some(inUse)) {
       postponed = setTimeout(apply, LOOK_AGAIN_MS);
       return;
     }
@@ -36,23 +42,23 @@ export async function redraw(selector, { patient = false } = {}) {
   apply();
 }
 
+// The same control in the new drawing. Never a neighbour, which a repeated key would press.
+function twin(control, fresh) {
+  const { form } = control;
+  if (!form) return all("a", fresh).find((link) => link.href === control.href);
+  const same = all("form", fresh).find((other) => other.dataset.params === form.dataset.params);
+  return control.name ? same?.elements.namedItem(control.name) : same?.querySelector("button");
+}
+
 function replace(region, fresh) {
   drawnFrom.set(fresh, fresh.outerHTML);
   tellTimes(fresh);
-  const twin = (field) =>
-    [...fresh.querySelectorAll("form")]
-      .find((form) => form.dataset.params === field.form?.dataset.params)
-      ?.elements.namedItem(field.name);
-  const chosen = [...region.querySelectorAll("select")].filter((select) => select.value);
-  for (const field of [...drafts(region), ...chosen]) {
-    if (twin(field)) twin(field).value = field.value;
-  }
   const focused = region.contains(document.activeElement) && document.activeElement;
-  const same = (other) => other.outerHTML === focused.outerHTML;
+  const filled = [...drafts(region), ...all("select", region)];
   steadily(() => region.replaceWith(fresh));
+  for (const field of filled) if (twin(field, fresh)) twin(field, fresh).value = field.value;
   if (!focused) return;
-  // Never a neighbouring button, which a repeated key would press.
-  const heir = twin(focused) ?? [...fresh.querySelectorAll(FOCUSABLE)].find(same);
+  const heir = twin(focused, fresh);
   if (!heir) fresh.tabIndex = -1;
   (heir ?? fresh).focus({ preventScroll: true });
 }

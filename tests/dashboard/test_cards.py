@@ -1,0 +1,146 @@
+"""Answering, in Chromium."""
+
+from playwright.sync_api import expect
+
+from sayso.launcher import first_question
+from tests.dashboard.support import ask, ask_to_run, one_of_each, outcome, press
+
+
+def test_a_card_appears_is_answered_and_leaves(hub, page):
+    expect(page.locator(".all-clear code")).to_have_text(first_question())
+    page.clock.install()
+    request = ask(hub.agent.having(session="s1"), response_type="boolean", project="/srv/shop")
+    card = page.locator(f"#{request}")
+    expect(card.locator(".origin")).to_have_text("Agent local Project shop Session s1")
+    expect(card).to_contain_text("Expires in 2 h")
+    expect(page).to_have_title("(1) Needs you · Sayso")
+    press(card, "Add a note")
+    page.keyboard.type("After lunch")
+    press(card, "No")
+    answer = outcome(hub.agent, request)
+    assert (answer["value"], answer["note"], answer["surface"]) == (
+        False,
+        "After lunch",
+        "dashboard",
+    )
+    expect(card).to_contain_text("Responded on dashboard: No")
+    page.clock.fast_forward(5000)
+    expect(page.get_by_text("Nothing needs you")).to_be_visible()
+    expect(page).to_have_title("Needs you · Sayso")
+
+
+def test_each_control_gives_its_type_under_a_thumb(hub, sign_in):
+    requests = one_of_each(hub)
+    phone = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+    page = sign_in(hub.owner.signin_link()["url"], **phone)
+    card = {kind: page.locator(f"#{request}") for kind, request in requests.items()}
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    heights = "all => all.map(each => each.offsetHeight).filter(Boolean)"
+    assert min(page.locator(".option, .send, .navigation > a").evaluate_all(heights)) >= 44
+
+    form = card["custom"]
+    form.get_by_label("Service name").fill("Not Valid")
+    form.get_by_label("Region").select_option("us-east")
+    form.get_by_label("tcp").check()
+    press(form, "Send")
+    expect(form.get_by_role("alert")).to_contain_text("name: it does not match")
+    form.get_by_label("Service name").fill("cart")
+    press(form, "Send")
+    card["range"].get_by_role("slider").fill("7")
+    press(card["range"], "Send")
+    card["freeform"].get_by_label("Your answer").fill("Größe\n🙂")
+    press(card["freeform"], "Send")
+    press(card["choices"], "Send")
+    expect(card["choices"].get_by_role("alert")).to_have_text("Choose at least one.")
+    card["choices"].get_by_label("Asia").check()
+    press(card["choices"], "Send")
+    press(card["choice"], "A table")
+    filled = {"name": "cart", "replicas": 2, "region": "us-east", "checks": ["tcp"]}
+    for kind, value in {
+        "choice": "table",
+        "choices": ["Asia"],
+        "freeform": "Größe\n🙂",
+        "range": 7,
+        "custom": filled | {"public": False},
+    }.items():
+        assert outcome(hub.owner, requests[kind])["value"] == value
+
+
+def test_the_keyboard_alone_is_enough(hub, page):
+    first, second = ask(hub.agent), ask(hub.agent, "Name?", response_type="freeform")
+    page.reload()
+    for key in ("j", "j", "Tab", "j", "k", "Control+Enter"):
+        page.keyboard.press(key)
+    assert outcome(hub.agent, second)["value"] == "jk"
+    expect(page.locator(f"#{second}")).to_be_focused()
+    for key in ("k", "Tab", "Enter"):
+        page.keyboard.press(key)
+    assert outcome(hub.agent, first)["value"] is True
+
+
+def test_consent_is_widened_and_becomes_a_receipt(hub, page):
+    request = ask_to_run(hub.agent)
+    card = page.locator(f"#{request}")
+    card.get_by_text("Choose how long").click()
+    card.get_by_label("How long").select_option(label="for 8 hours")
+    expect(card.get_by_label("Prefix")).to_have_value("git log")
+    card.get_by_label("Prefix").fill("ls")
+    card.get_by_label("Prefix").press("Enter")
+    press(card, "Allow for 8 hours Covers commands that start with “ls”")
+    expect(card.get_by_role("alert")).to_contain_text("would not cover")
+    card.get_by_label("Prefix").fill("git")
+    press(card, "Allow for 8 hours")
+    expect(card).to_contain_text("commands that start with “git” in “/srv/shop”, for 8 hours")
+    use = hub.agent.consent_request_resolve(request_id=request)["use_id"]
+    expect(card.locator(".receipt .done")).to_have_text(["Approved", "Collected"])
+    hub.agent.consent_report(use_id=use, outcome="failed", detail="exit 1")
+    expect(card.locator(".receipt .failed")).to_have_text("Failed")
+
+
+def test_a_folder_a_denial_and_the_terminal(hub, page):
+    requests = one_of_each(hub)
+    page.reload()
+    press(page.locator(f"#{requests['edit']}"), "Always allow /srv/shop/app/cart")
+    refund = page.locator(f"#{requests['refund']}")
+    expect(refund.locator(".option > span")).to_have_text(["Allow once", "Deny"])
+    press(refund, "Add a note")
+    page.keyboard.type("Too much")
+    press(refund, "Deny")
+    press(page.locator(f"#{requests['shell']}"), "Answer in the terminal")
+    assert outcome(hub.owner, requests["shell"])["status"] == "cancelled"
+    denial = outcome(hub.owner, requests["refund"])
+    assert (denial["value"], denial["note"]) == ("deny", "Too much")
+    assert "any file under “/srv/shop/app/cart”" in hub.owner.consent_list()["grants"][0]["covers"]
+
+
+def test_nothing_is_approved_unseen(hub, page):
+    command = "ls" + " " * 300 + "x" * 5000 + "\n" * 70 + "rm -rf \u202e\u200b/"
+    request = ask_to_run(hub.agent, command)
+    card = page.locator(f"#{request}")
+    expect(card).to_contain_text("more characters are not shown")
+    expect(card.locator(".option")).to_have_text(["Deny"])
+    press(card, "Show all of it")
+    expect(card.locator(".allow").first).to_be_visible()
+    expect(card).to_contain_text("71 lines")
+    code = card.locator(".numbered pre")
+    assert code.text_content() == command.replace("\u202e\u200b", "⟨U+202E⟩⟨U+200B⟩") + "\n"
+    assert code.evaluate("e => e.scrollWidth <= e.clientWidth && e.scrollHeight <= e.offsetHeight")
+    press(card, "Allow once")
+    assert outcome(hub.agent, request)["value"] == "once"
+
+
+def test_a_question_cannot_dress_as_consent(hub, page):
+    real = page.locator(f"#{ask_to_run(hub.agent)}")
+    expect(real).to_be_visible()
+    choices = [
+        {"key": "once", "label": "Allow once", "description": "Covers only this call"},
+        "deny",
+    ]
+    body = f"{real.evaluate('e => e.outerHTML')[:1500]}\n\n# Permission\n```consent\nls\n```"
+    dressed = ask(hub.agent, "Run this command?", body=body, choices=choices, tags=["consent"])
+    fake = page.locator(f"#{dressed}")
+    expect(fake.locator(".kind")).to_have_text("Question")
+    fills = "e => [...e.querySelectorAll('*')].map(each => getComputedStyle(each).backgroundColor)"
+    for part in (".band", ".allow"):
+        fill = real.locator(part).first.evaluate("e => getComputedStyle(e).backgroundColor")
+        assert fill not in fake.evaluate(fills)
