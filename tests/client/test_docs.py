@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+from types import ModuleType
 
 import mcp
 
@@ -23,13 +24,13 @@ def test_asking_from_python(sayso_person):
     assert names["target"] == "staging"
 
 
-def test_the_gate_and_its_test(tmp_path):
+def test_the_gate_and_its_test(sayso_person, monkeypatch):
     _, shop, test = examples("python.md", "python")
-    (tmp_path / "shop.py").write_text(shop)
-    (tmp_path / "test_shop.py").write_text(test)
-    command = [sys.executable, "-m", "pytest", "-q", "-W", "error"]
-    ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert "1 passed" in ran.stdout
+    monkeypatch.setitem(sys.modules, "shop", module := ModuleType("shop"))
+    exec(shop, vars(module))
+    assert [tool.name for tool in module.gateway.tools()] == ["refund"]
+    exec(test, names := {})
+    names["test_a_refund_needs_consent"](sayso_person)
 
 
 def test_the_shell_example(sayso_person):

@@ -19,6 +19,8 @@ COMMANDS = {
     "disconnect": "sayso.cli.connect:disconnect",
     "channel": "sayso.cli.channel:channel",
     "recover": "sayso.cli.recover:recover",
+    "doctor": "sayso.cli.doctor:doctor",
+    "service": "sayso.cli.service:service",
     "backup": "sayso.cli.backup:backup",
     "restore": "sayso.cli.backup:restore",
     "copy-to-postgres": "sayso.cli.backup:copy_to_postgres",

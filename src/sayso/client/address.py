@@ -54,27 +54,28 @@ class Locator:
         if token is None and (not usual_url or self._origin == parse_url(usual_url)):
             token = os.environ.get("SAYSO_TOKEN", "").strip() or None
         self._token = token
-        self._home: Path | None = None
+        self._local_home: Path | None = None
 
     def locate(self) -> tuple[Origin, str]:
         """The hub and its token. A local hub is looked up each time, as its port may change."""
         if self._origin and self._token is not None:
             return self._origin, self._token
-        if self._home is None:
-            folder = home.home_path()
+        folder = self._local_home or home.home_path()
+        # Once found, a hub is kept: an id from one would name another request on the next.
+        if self._local_home is None:
             paired = home.read_credential(folder / home.PAIRED_FILE)
             if paired and self._origin in (None, parse_url(paired.url)):
                 self._origin = parse_url(paired.url)
                 self._token = paired.token if self._token is None else self._token
                 return self._origin, self._token
-            self._home = folder
-        local = home.read_local(self._home)
+        if local := home.read_local(folder):
+            self._local_home = folder
         if self._token is not None:
             return parse_url(local.url if local else DEFAULT_URL), self._token
         if local and (self._origin is None or _same_hub(self._origin, parse_url(local.url))):
             return parse_url(local.url), local.token
         if self._origin is None:
-            raise Unavailable(f"No hub has run from {self._home}. {HOW_TO_START}")
+            raise Unavailable(f"No hub has run from {folder}. {HOW_TO_START}")
         raise Unauthenticated(
             f"There is no token for the hub at {self._origin.url}. Set SAYSO_TOKEN, or pair with "
             f"`sayso connect hub {self._origin.url}`. To start a hub here, run `sayso serve`."

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from time import monotonic
+from traceback import format_exc
 
 from pydantic_core import to_jsonable_python
 
@@ -14,6 +15,7 @@ from sayso.client.toolbox import GATE_WAIT_SECONDS, Toolbox, as_result
 from sayso.client.tools import Tool
 from sayso.client.transport import Json
 from sayso.model.errors import Forbidden, SaysoError
+from sayso.model.text import mask_secrets, visible
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +74,7 @@ async def _run_function(function: Function, params: Json, scope: Scope) -> Json:
     except SaysoError:
         raise
     except Exception as error:
-        log.exception("%s failed", function.name)
+        log.error("%s failed:\n%s", function.name, visible(mask_secrets(format_exc())))
         raise Failed(f"{function.name} raised {described(error)}") from error
     result = as_result(function.name, _as_json(returned))
     return {"status": "granted", **result} if scope.granted else result

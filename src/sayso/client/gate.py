@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Collection, Coroutine, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import wraps
 from time import monotonic
 from typing import Any, NamedTuple, ParamSpec, TypeVar, Unpack, cast
@@ -53,7 +53,7 @@ callers_loop: ContextVar[CallersLoop | None] = ContextVar("sayso_callers_loop", 
 @contextmanager
 def asking_through(client: BaseClient) -> Iterator[None]:
     """Within the block, gates ask through this client: `app.for_person(user)`, say."""
-    with entered(Scope(client)):
+    with entered(replace(current_scope.get() or Scope(client), client=client)):
         yield
 
 

@@ -22,6 +22,7 @@ from sayso.hub import (
     events,
     expiry,
     grants,
+    health,
     inbox,
     jobs,
     links,
@@ -55,7 +56,7 @@ CATALOGUE = declared_in(
     (
         *(requests, cards, events, consent, claims, grants, mailbox, jobs, inbox),
         *(agents, activity, discovery, tokens, signin, pairing, people),
-        *(links, attention),
+        *(links, attention, health),
     )
 )
 

@@ -43,9 +43,15 @@ def _audience(caller: Caller) -> feed.Audience:
 
 
 def _read(tx: Transaction, who: feed.Audience, cursor: int | None, limit: int) -> Events:
-    changes = [] if cursor is None else feed.after(tx, who, cursor, limit)
-    if not changes:
-        return Events(events=[], cursor=counters.latest(tx))
+    while cursor is not None and (changes := feed.after(tx, who, cursor, limit)):
+        cursor = changes[-1].number
+        if events := _events(tx, who, changes):
+            return Events(events=events, cursor=cursor)
+    return Events(events=[], cursor=counters.latest(tx))
+
+
+def _events(tx: Transaction, who: feed.Audience, changes: list[feed.Change]) -> list[Event]:
+    """A change to a record that has since been deleted is passed over."""
     found = records.get_many(tx, list({change.record for change in changes if change.record}))
     views = {record.number: record.view() for record in found}
     cards = drawn(tx, who.person, found) if who.agent_id == feed.PERSON else []
@@ -59,7 +65,7 @@ def _read(tx: Transaction, who: feed.Audience, cursor: int | None, limit: int) -
             events.append(
                 Event(cursor=number, type=kind, notification_id=about, record=view, card=card)
             )
-    return Events(events=events, cursor=changes[-1].number)
+    return events
 
 
 @capability(Permission.FOLLOW, Permission.SEE_CARDS)

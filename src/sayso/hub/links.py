@@ -119,7 +119,7 @@ async def surface_list(call: Call, params: Params) -> SurfaceList:
     """Every surface, what linking it takes, and your links with their health both ways."""
     await call.hub.tidied()
     return SurfaceList(
-        surfaces=[await _described(call, name) for name in call.hub.surfaces.installed]
+        surfaces=[await described(call, name) for name in call.hub.surfaces.installed]
     )
 
 
@@ -174,7 +174,7 @@ def _test(tx: Transaction, surface: Surface, link: Link) -> RecordView:
     return record.view()
 
 
-async def _described(call: Call, name: str) -> SurfaceView:
+async def described(call: Call, name: str) -> SurfaceView:
     def read(tx: Transaction, takes_answers: bool) -> list[LinkView]:
         state = links.state(tx, name)
         theirs = [link for link in links.of_person(tx, call.caller.person) if link.surface == name]

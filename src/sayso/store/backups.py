@@ -17,7 +17,7 @@ from sayso.store.sqlite import SQLite
 
 def holds_a_hub(backend: Backend) -> bool:
     if isinstance(backend, SQLite):
-        return backend.path.is_file()
+        return _has_content(backend.path)
     return copying.revision(backend) is not None
 
 
@@ -56,11 +56,11 @@ def install(backup: SQLite, target: Backend, kept: Path, progress: copying.Progr
     replaces = holds_a_hub(target)
     if isinstance(target, SQLite):
         # Closing it folds its log in. If it is too damaged for that, the log goes along.
-        with suppress(Unavailable):
-            if replaces:
+        if replaces:
+            with suppress(Unavailable):
                 target.connect().close()
         for file, aside in zip(_files(target.path), _files(kept), strict=True):
-            if file.exists():
+            if _has_content(file):
                 shutil.move(file, aside)
         _move(backup, target.path)
     else:
@@ -69,6 +69,10 @@ def install(backup: SQLite, target: Backend, kept: Path, progress: copying.Progr
             save(target, kept, progress, overwrite=False)
         copying.copy(backup, target, progress, replace=True)
     return replaces
+
+
+def _has_content(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
 
 
 def _files(path: Path) -> list[Path]:

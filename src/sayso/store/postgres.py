@@ -66,7 +66,7 @@ class Postgres:
             # The driver's message would quote the password.
             raise Invalid("SAYSO_DATABASE_URL is not a valid postgresql:// URL.") from None
         # So would its message about the host or the name that half a password had become.
-        if any("@" in self._options.get(part, "") for part in ("host", "port", "dbname")):
+        if any("@" in str(self._options.get(part)) for part in ("host", "port", "dbname")):
             raise Invalid("In SAYSO_DATABASE_URL's password, write @ as %40 and / as %2F.")
         self._hub = secrets.token_hex(4)
         self._claimed = False

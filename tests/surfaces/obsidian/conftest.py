@@ -1,18 +1,14 @@
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.support.programs import program
+from tests.dashboard.support import launch
 from tests.surfaces.obsidian.driver import Obsidian
 
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = program("chromium", "chromium-browser", "google-chrome", how="install Chromium")
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=chromium) as it,
-    ):
-        yield it
+    with sync_playwright() as playwright, launch(playwright) as browser:
+        yield browser
 
 
 @pytest.fixture

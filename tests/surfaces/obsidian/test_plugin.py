@@ -349,8 +349,7 @@ def test_the_token_goes_only_to_the_address_that_gave_it(obsidian, hub):
 def test_unlinking_ends_it_until_it_is_paired_again(obsidian, hub):
     yes_or_no(hub, "Deploy?")
     obsidian.shows("Deploy?")
-    (token,) = (t for t in hub.owner.token_list()["tokens"] if t["role"] == "answerer")
-    hub.owner.token_revoke(token_id=token["token_id"])
+    hub.owner.surface_unlink(surface="obsidian")
     expect(obsidian.status).to_have_text("Sayso: not paired")
     obsidian.shows_nothing()
 

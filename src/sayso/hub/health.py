@@ -1,0 +1,42 @@
+"""What `sayso doctor` asks the hub. An agent may ask, so it says nothing of where a link leads."""
+
+from sayso import __version__
+from sayso.hub.call import Call
+from sayso.hub.catalogue import capability
+from sayso.hub.links import LinkView, described
+from sayso.model.errors import Unavailable
+from sayso.model.params import Params, Result
+from sayso.store import counters, links
+
+
+class Part(Result):
+    name: str
+    problem: str | None
+
+
+class HubHealth(Result):
+    version: str
+    database: Part
+    surfaces: list[Part]
+
+
+@capability(writes=True, idempotent=True)
+async def hub_health(call: Call, params: Params) -> HubHealth:
+    """Whether the database takes a write, and whether each surface that you have linked works."""
+    db = call.hub.db
+    database = Part(name=db.backend.name, problem=None)
+    try:
+        await db.write(counters.take, 1)
+    except Unavailable as error:
+        database.problem = error.message
+    theirs = await db.read(links.of_person, call.caller.person)
+    surfaces = []
+    for name in sorted({link.surface for link in theirs if link.state != "pending"}):
+        view = await described(call, name)
+        problem = view.problem or next(filter(None, map(_problem, view.links)), None)
+        surfaces.append(Part(name=name, problem=problem))
+    return HubHealth(version=__version__, database=database, surfaces=surfaces)
+
+
+def _problem(link: LinkView) -> str | None:
+    return link.sending.error or (link.receiving.error if link.receiving else None)
