@@ -16,6 +16,8 @@ class Clock:
 class FakeMailbox:
     """The hub's `email(action="check")`: the oldest 50, and a wait that `after` narrows."""
 
+    session = None
+
     def __init__(self):
         self.unread = []
         self.cursor = 0
@@ -43,6 +45,9 @@ class FakeMailbox:
         with self._changed:
             self._down = down
             self._changed.notify_all()
+
+    async def check_async(self):
+        return self.check()
 
     def check(self, *, timeout_seconds=0, after=None):
         with self._changed:

@@ -37,7 +37,7 @@ def test_only_what_is_new_is_sent(channels, sync):
     [
         ("text", lambda out: (out[:4], json.loads(out[4:]))),
         ([{"type": "text", "text": "x"}], lambda out: (out[:1], json.loads(out[1]["text"]))),
-        ({"notifications": ["the tool's own"]}, lambda out: (out["result"], out)),
+        ({"notifications": ["the tool's own"]}, lambda out: (out, out.pop("_news"))),
         ([1, 2], lambda out: (out["result"], out)),
         (None, lambda out: (out["result"], out)),
     ],

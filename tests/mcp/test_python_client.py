@@ -2,19 +2,12 @@
 
 import asyncio
 import json
-import os
-from contextlib import asynccontextmanager
 from pathlib import Path
 
-import httpx2
 import pytest
-from mcp import Client, StdioServerParameters
-from mcp.client.streamable_http import streamable_http_client
 from mcp_types import ToolListChangedNotification
 
-from sayso.channels.tool import SYSTEM_TOOL
-from tests.mcp.support import answer_next, until_nobody_waits
-from tests.support.hubs import SAYSO
+from tests.mcp.support import answer_next, call, over_http, over_stdio, tools_of, until_nobody_waits
 
 SHOP = f"{Path(__file__).with_name('shop.py')}:gateway"
 REVISIONS = {"auto": "2026-07-28", "legacy": "2025-11-25"}
@@ -24,31 +17,6 @@ INBOX = {
     "mark_notification_read",
     "mark_all_notifications_read",
 }
-
-
-def over_stdio(*arguments, mode="auto", message_handler=None, **variables):
-    variables["SAYSO_HOME"] = os.environ["SAYSO_HOME"]
-    server = StdioServerParameters(command=str(SAYSO), args=["mcp", *arguments], env=variables)
-    return Client(server, mode=mode, message_handler=message_handler)
-
-
-@asynccontextmanager
-async def over_http(caller, mode="auto"):
-    async with httpx2.AsyncClient(headers=caller.headers, trust_env=False, verify=False) as http:
-        transport = streamable_http_client(f"{caller.hub.url}/mcp", http_client=http)
-        async with Client(transport, mode=mode) as client:
-            yield client
-
-
-async def call(client, name, /, meta=None, **arguments):
-    result = await client.call_tool(name, arguments, meta=meta)
-    assert json.loads(result.content[0].text) == result.structured_content
-    assert result.is_error == (result.structured_content.get("status") == "error")
-    return result.structured_content
-
-
-async def tools_of(client):
-    return {tool.name: tool for tool in (await client.list_tools()).tools}
 
 
 @pytest.mark.parametrize("mode", REVISIONS)
@@ -80,8 +48,8 @@ def test_a_conversation(sqlite_hub, transport, mode):
             assert (hints.read_only_hint, hints.open_world_hint) == (not entry["writes"], False)
             assert hints.destructive_hint == (entry["destructive"] if entry["writes"] else None)
         sent = [t.model_dump(by_alias=True, exclude_none=True) for t in tools.values()]
-        still_to_come = [] if "system" in tools else [SYSTEM_TOOL]
-        assert len(json.dumps(sent + still_to_come, separators=(",", ":"))) <= 14_000
+        assert ("system" in tools) == (transport == "stdio")
+        assert len(json.dumps(sent, separators=(",", ":"))) <= 14_000
 
     async def asking(client):
         question = {"title": "Ship?", "response_type": "boolean", "timeout_seconds": 30}

@@ -2,6 +2,7 @@
 
 from sayso.channels.block import BLOCK_CHARS, Page
 from sayso.channels.envelope import Json
+from sayso.channels.folder import AGENT_PATIENCE
 from sayso.channels.memory import Memory, merged
 from sayso.channels.sections import MAIL_FALLBACK, Item, file_section
 from sayso.channels.store import Channels
@@ -32,7 +33,7 @@ def dismiss(
     outcome: Json = {"cleared": False} | ({"removed": 0, "remaining": 0} if given else {})
     try:
         if channels.folder.exists():
-            with channels.folder.locked():
+            with channels.folder.locked(AGENT_PATIENCE):
                 outcome |= _clear(channels, memory, channel, given, force)
     except OSError as error:
         return refusal("clear_failed", f"Cannot clear {channel}: {error}.", channel=channel)

@@ -15,24 +15,19 @@ from sayso.model import limits
 from sayso.model.errors import Invalid, TooLarge
 
 LOCK_NAME = ".store.lock"
+AGENT_PATIENCE = 1.0
+"""An agent waits this many seconds for the lock, so that a stuck producer cannot stop it."""
 
 if sys.platform == "win32":
     import msvcrt
 
     _PLAIN = os.O_BINARY
 
-    @contextmanager
-    def _held(descriptor: int) -> Iterator[None]:
-        while True:
-            try:
-                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-                break
-            except PermissionError:
-                time.sleep(0.01)
-        try:
-            yield
-        finally:
-            msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+    def _take(descriptor: int, *, queue: bool) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+
+    def _release(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
 
 else:
     import fcntl
@@ -40,14 +35,23 @@ else:
     # Without O_NONBLOCK, opening a named pipe would wait for its other end.
     _PLAIN = os.O_NOFOLLOW | os.O_NONBLOCK
 
-    @contextmanager
-    def _held(descriptor: int) -> Iterator[None]:
+    def _take(descriptor: int, *, queue: bool) -> None:
         # LingTai takes flock. lockf is a different lock, and would not exclude it.
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if queue else fcntl.LOCK_NB))
+
+    def _release(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
+
+
+def _acquire(descriptor: int, patience: float | None) -> None:
+    start = time.monotonic()
+    while True:
         try:
-            yield
-        finally:
-            fcntl.flock(descriptor, fcntl.LOCK_UN)
+            return _take(descriptor, queue=patience is None)
+        except (BlockingIOError, PermissionError):
+            if patience is not None and time.monotonic() - start > patience:
+                raise TimeoutError(f"another program is holding {LOCK_NAME}") from None
+            time.sleep(0.0005)
 
 
 class Folder:
@@ -68,13 +72,16 @@ class Folder:
                 (self.path / ".gitignore").write_bytes(b"*\n")
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, patience: float | None = None) -> Iterator[None]:
         """Exclude every other writer, thread or process. The lock dies with its holder."""
         self.create()
         descriptor = os.open(self._prefix + LOCK_NAME, os.O_RDWR | os.O_CREAT | _PLAIN, 0o666)
         try:
-            with _held(descriptor):
+            _acquire(descriptor, patience)
+            try:
                 yield
+            finally:
+                _release(descriptor)
         finally:
             os.close(descriptor)
 

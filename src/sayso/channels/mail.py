@@ -7,6 +7,10 @@ from sayso.model.errors import SaysoError
 
 
 class Mailbox(Protocol):
+    """`Client().mailbox()` is one."""
+
+    session: str | None
+
     def check(self, *, timeout_seconds: float = 0, after: int | None = None) -> Json:
         """What `email(action="check")` returns: `emails`, `count` and `cursor`.
 
@@ -14,10 +18,24 @@ class Mailbox(Protocol):
         given. Raises a `SaysoError` when it fails. It may be called from two threads at once.
         """
 
+    async def check_async(self) -> Json:
+        """The same, with no wait."""
 
-def fetch(mailbox: Mailbox | None) -> Json | None:
-    """The unread mail, or None if that cannot be known just now."""
+
+def fetch(mailbox: Mailbox | None) -> Json:
+    """The unread mail. If that cannot be known just now there is none, and `failure` says why."""
     try:
-        return mailbox.check() if mailbox else None
-    except SaysoError:
-        return None
+        return mailbox.check() if mailbox else _no_mail()
+    except SaysoError as error:
+        return _no_mail(failure=error.message)
+
+
+async def fetch_async(mailbox: Mailbox | None) -> Json:
+    try:
+        return await mailbox.check_async() if mailbox else _no_mail()
+    except SaysoError as error:
+        return _no_mail(failure=error.message)
+
+
+def _no_mail(**more: str) -> Json:
+    return {"emails": [], "count": 0, "cursor": None, **more}

@@ -1,13 +1,15 @@
 """What one session has been shown."""
 
 import time
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 from sayso.channels.envelope import encode, parse_json
-from sayso.channels.folder import Folder
+from sayso.channels.folder import AGENT_PATIENCE, Folder
 from sayso.channels.sections import MAIL_KEY, Section, digest
 from sayso.channels.store import Snapshot
+from sayso.home import home_path
 from sayso.model.errors import SaysoError
 
 UNREADABLE_KEY = "@unreadable"
@@ -19,13 +21,13 @@ Shown = dict[str, dict[str, bool]]
 
 
 class Memory:
-    """Kept in the folder for a named session, so that its hooks and servers agree.
+    """Kept in `path` for a named session, so that its hooks and servers agree.
 
     A memory that is lost or cannot be written only makes things be shown again.
     """
 
-    def __init__(self, channels_folder: Folder, session: str | None) -> None:
-        self._folder = Folder(channels_folder.path / ".shown")
+    def __init__(self, path: Path, session: str | None) -> None:
+        self._folder = Folder(path)
         self._file = digest(session) if session else None
         self._unsaved: Shown | None = None if session else {}
 
@@ -40,6 +42,8 @@ class Memory:
 
     def save(self, shown: Shown, *, locked: bool = True) -> None:
         """Written to the folder only while the caller holds its lock."""
+        if shown == self.load():
+            return
         self._unsaved = shown
         if self._file and locked:
             with suppress(SaysoError, OSError):
@@ -53,6 +57,21 @@ class Memory:
         for name in self._folder.names():
             if name[0] != "." and self._folder.modified_at(name) < time.time() - SESSION_SECONDS:
                 self._folder.remove(name)
+
+
+class MailMemory(Memory):
+    """Kept in Sayso's home: mail follows a session into any folder, and leaves no file there."""
+
+    def __init__(self, session: str | None) -> None:
+        super().__init__(home_path() / "shown", session)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            if self._file:
+                self._folder.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                stack.enter_context(self._folder.locked(AGENT_PATIENCE))
+            yield
 
 
 def unreadable_keys(unreadable: Mapping[str, str]) -> dict[str, str]:

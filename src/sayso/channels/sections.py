@@ -87,8 +87,12 @@ def mail_payload(mail: Json) -> Json:
     }
 
 
+def mail_key(email: Json) -> str:
+    return digest([email["id"], email["time"]])
+
+
 def _mail_section(channel: str, mail: Json) -> Section:
-    items = [Item(digest([email["id"], email["time"]]), email) for email in mail["emails"]]
+    items = [Item(mail_key(email), email) for email in mail["emails"]]
     if (behind := mail["count"] - len(items)) > 0:
         # The hub lists only the oldest, and mail that arrives behind them is news too.
         note = f"{counted(behind, 'newer email')} will be listed once older ones are cleared."

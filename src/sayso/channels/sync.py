@@ -4,16 +4,18 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from sayso.channels.block import build, to_text, unnamed, unseen
 from sayso.channels.dismissal import dismiss
 from sayso.channels.envelope import Json, new_id
+from sayso.channels.folder import AGENT_PATIENCE
 from sayso.channels.goal import Reminder
-from sayso.channels.mail import Mailbox, fetch
-from sayso.channels.memory import Memory, Shown, merged, still_live
-from sayso.channels.sections import Section, sections_of
+from sayso.channels.mail import Mailbox, fetch, fetch_async
+from sayso.channels.memory import MailMemory, Memory, Shown, merged, still_live
+from sayso.channels.sections import MAIL_KEY, Section, mail_key, sections_of
 from sayso.channels.store import Channels, Snapshot
 from sayso.channels.tool import checked_arguments
 from sayso.channels.wakeup import Wakeup
@@ -38,10 +40,10 @@ class _Look(NamedTuple):
 class ContextSync:
     """Gives a model each notification once, and only ever appends to its context.
 
-    What a `session` was shown is remembered in the folder, for all of its processes. It defaults
-    to `SAYSO_SESSION`; without one, only this object remembers. Where a method takes `mail`, that
-    is an `email(action="check")` result to use instead of asking `mailbox`. `clock` tells the
-    time for goal reminders and half-written files.
+    What a `session` was shown is remembered for all of its processes. It defaults to the
+    mailbox's, then to `SAYSO_SESSION`; without one, only this object remembers. Where a method
+    takes `mail`, that is an `email(action="check")` result to use instead of asking `mailbox`.
+    `clock` tells the time for goal reminders and half-written files.
     """
 
     def __init__(
@@ -55,7 +57,9 @@ class ContextSync:
         self.channels = channels or Channels()
         self._mailbox = mailbox
         self._clock = clock
-        self._memory = Memory(self.channels.folder, session or os.environ.get("SAYSO_SESSION"))
+        own = mailbox.session if mailbox else None
+        self._session = session or own or os.environ.get("SAYSO_SESSION")
+        self._memory = Memory(self.channels.folder.path / ".shown", self._session)
         self._reminder = Reminder(self.channels)
         self._watcher: FolderWatcher | None = None
         self._listener: MailListener | None = None
@@ -79,7 +83,7 @@ class ContextSync:
         """A tool's result with the news added, if there is any. `result` is not changed.
 
         Text gains a paragraph, a list of content parts a text part, and a dict the block's keys.
-        Anything else, and a dict that uses those keys itself, moves under `result`.
+        A dict that uses those keys itself gains `_news`. Anything else moves under `result`.
         """
         if (block := self.news(mail)) is None:
             return result
@@ -89,7 +93,21 @@ class ContextSync:
             return [*result, {"type": "text", "text": to_text(block)}]
         if isinstance(result, dict) and not result.keys() & block.keys():
             return result | block
+        if isinstance(result, dict) and "_news" not in result:
+            return result | {"_news": block}
         return {"result": result, **block}
+
+    async def mail_async(self) -> Json:
+        """The `mail` to give the other methods under asyncio, so that they need not block on it."""
+        return await fetch_async(self._mailbox)
+
+    def mark_shown(self, mail: Json) -> None:
+        """The model has listed this mail by itself, so it is no news."""
+        if _has_mail(mail):
+            listed = {MAIL_KEY: dict.fromkeys(map(mail_key, mail["emails"]), True)}
+            with ExitStack() as locks:
+                locked = _hold(locks, self._mail_memory.locked())
+                self._mail_memory.save(merged(self._mail_memory.load(), listed), locked=locked)
 
     def system(self, mail: Json | None = None, /, **arguments: object) -> Json:
         """Run a model's call of `SYSTEM_TOOL`. A refusal is returned, for the model to read.
@@ -103,15 +121,20 @@ class ContextSync:
         if checked.pop("action") == "dismiss":
             self._reminder.restart()
             return dismiss(self.channels, self._memory, **checked)
+        mail = mail or fetch(self._mailbox)
         block = self.block(mail)
         message = "Your open notifications." if block["notifications"] else "No notifications."
+        if "failure" in mail:
+            message += " Mail is left out, since the hub's mailbox could not be read."
         return {"_notification_placeholder": True, "message": message, **block}
 
     def reset(self) -> None:
         """Forget what was shown. Call this when the context is compacted or cleared."""
-        if self._memory.load():
-            with self._locked() as locked:
-                self._memory.save({}, locked=locked)
+        with ExitStack() as locks:
+            if self._memory.load():
+                self._memory.save({}, locked=self._lock_files(locks))
+            if self._mail_memory.load():
+                self._mail_memory.save({}, locked=_hold(locks, self._mail_memory.locked()))
 
     def wait(self, timeout: float | None = None, *, asleep: bool = False) -> Wakeup | None:
         """Wait for news, or return None after `timeout` seconds.
@@ -143,7 +166,7 @@ class ContextSync:
                 loop.call_soon_threadsafe(rung.set)
 
         deadline = _deadline(timeout)
-        mail = await asyncio.to_thread(fetch, self._mailbox) if self._mailbox else None
+        mail = await self.mail_async()
         with closing(self._idle(mail, ring, deadline, asleep)) as steps:
             for step in steps:
                 if isinstance(step, Wakeup):
@@ -227,7 +250,7 @@ class ContextSync:
         }
 
     def _look(self, snapshot: Snapshot, mail: Json | None, patient: bool) -> _Look:
-        before = self._memory.load()
+        before = self._memory.load() | (self._mail_memory.load() if _has_mail(mail) else {})
         sections = sections_of(self.channels, snapshot, mail)
         shown = still_live(before, sections, snapshot)
         skipped = self._settling(snapshot) if patient else {}
@@ -244,23 +267,39 @@ class ContextSync:
             if only_new:
                 return None
             return build(look.sections, look.unreadable, look.shown, only_new=False)[0]
-        with self._locked() as locked:
+        with ExitStack() as locks:
+            files_locked = self._lock_files(locks)
+            mail_locked = _has_mail(mail) and _hold(locks, self._mail_memory.locked())
             # Another process of this session may have shown it since.
-            look = self._look(self.channels.snapshot(), mail, patient)
+            look = self._look(self.channels.snapshot() if files_locked else snapshot, mail, patient)
             block, more = build(look.sections, look.unreadable, look.shown, only_new=only_new)
-            self._memory.save(merged(look.shown, more), locked=locked)
+            shown = merged(look.shown, more)
+            if mail_shown := shown.pop(MAIL_KEY, None):
+                self._mail_memory.save({MAIL_KEY: mail_shown}, locked=mail_locked)
+            self._memory.save(shown, locked=files_locked)
         return block if look.new or not only_new else None
 
-    @contextmanager
-    def _locked(self) -> Iterator[bool]:
-        """A folder that cannot be written to can still be read, and mail needs none."""
-        with ExitStack() as stack:
-            try:
-                stack.enter_context(self.channels.folder.locked())
-                locked = True
-            except (OSError, SaysoError):
-                locked = False
-            yield locked
+    def _lock_files(self, locks: ExitStack) -> bool:
+        """Only a producer creates the folder."""
+        folder = self.channels.folder
+        return os.path.lexists(folder.path) and _hold(locks, folder.locked(AGENT_PATIENCE))
+
+    @cached_property
+    def _mail_memory(self) -> MailMemory:
+        return MailMemory(self._session)  # finding the home is slow, and most looks find no mail
+
+
+def _hold(locks: ExitStack, lock: AbstractContextManager[None]) -> bool:
+    """Whether the lock was had. A folder that cannot be written to can still be read."""
+    try:
+        locks.enter_context(lock)
+    except (OSError, SaysoError):
+        return False
+    return True
+
+
+def _has_mail(mail: Json | None) -> bool:
+    return bool(mail and mail["emails"])
 
 
 def _deadline(timeout: float | None) -> float:

@@ -33,15 +33,18 @@ def mcp(app: str | None, context: str) -> None:
     """Serve MCP on standard input and output."""
     import asyncio
 
+    from sayso.agents.mcp.news import WithNews
     from sayso.agents.mcp.server import StdioServer
     from sayso.agents.mcp.toolset import HubTools, session_of_host
+    from sayso.channels import Channels
     from sayso.client.app_toolbox import AppToolbox
     from sayso.client.gateway import Gateway
 
     with reporting_refusals():
         gateway = _load(app) if app else Gateway()
-        toolbox = AppToolbox(AsyncClient().for_model(context), gateway, while_away=_usual_tools)
-        asyncio.run(StdioServer(HubTools(toolbox, session_of_host)).serve())
+        client = AsyncClient().for_model(context)
+        tools = HubTools(AppToolbox(client, gateway, while_away=_usual_tools), session_of_host)
+        asyncio.run(StdioServer(WithNews(tools, client, Channels(), tools.find_session)).serve())
 
 
 @click.command()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, Un
 from sayso.client import waiting
 from sayso.client.address import Locator, default_project
 from sayso.client.caller import Caller
+from sayso.client.mailbox import HubMailbox
 from sayso.client.network import Network, finish
 from sayso.client.outcomes import Answer, Consent, answer_of, consent_of
 from sayso.client.transport import Json, Transport
@@ -72,6 +73,10 @@ class BaseClient:
     def for_model(self, context: str | None = None) -> Self:
         """A client for calls that a model writes: `assistant` at most, whatever the token."""
         return self.like(self, for_model=True, context=context or self.caller.context)
+
+    def mailbox(self, *, patience: float = 1) -> HubMailbox:
+        """This session's mail, for `ContextSync`. A look takes `patience` seconds at most."""
+        return HubMailbox(self.caller, patience)
 
     @property
     def url(self) -> str:

@@ -50,7 +50,7 @@ class Gateway:
         if function is None:
             return partial(self.capability, **options)
         served = Function(function, **options)
-        if served.name in {*self.functions, "wb_run", "wb_search"}:
+        if served.name in {*self.functions, "system", "wb_run", "wb_search"}:
             raise ValueError(f"There is already a capability {served.name!r}.")
         self.functions[served.name] = served
         with suppress(AttributeError):  # a bound method takes no attributes
