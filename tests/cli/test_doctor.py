@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.surfaces.bot_api import TOKEN, BotApi
-from tests.surfaces.phone import Phone
+from tests.surfaces.phone import Phone, until_delivery
 
 
 @pytest.fixture
@@ -45,11 +45,9 @@ def test_it_names_a_surface_that_fails(start_hub, failures):
         api.now = lambda: hub.clock.now() / 1000
         Phone(api, hub).link(hub.owner)
         assert failures() == {}
-    hub.advance(5)
-    record_id = hub.agent.notification_send(title="Lost")["notification_id"]
-    cursor = 0
-    while not hub.owner.card_get(notification_id=record_id)["deliveries"][0]["error"]:
-        cursor = hub.owner.events_poll(cursor=cursor, timeout_seconds=30)["cursor"]
-    says = failures()["telegram"]
+        api.fail("sendMessage", 502, "Bad Gateway")
+        hub.advance(5)
+        until_delivery(hub.owner, hub.agent.request_send(title="Tea?"), "queued", "502")
+        says = failures()["telegram"]
     assert "Surfaces page" in says
     assert TOKEN not in says

@@ -66,7 +66,9 @@ def test_systemd_accepts_the_unit_whatever_the_home_is_called(sayso, user, monke
     monkeypatch.setenv("SAYSO_HOME", str(user / 'my "100%" $data'))
     unit = service(sayso, "install")["path"]
     environment = os.environ | {"SYSTEMD_LOG_LEVEL": "debug", "SYSTEMD_LOG_TARGET": "console"}
-    checked = subprocess.run([analyze, "verify", unit], env=environment, capture_output=True, text=True)
+    checked = subprocess.run(
+        [analyze, "verify", unit], env=environment, capture_output=True, text=True
+    )
     assert checked.returncode == 0, checked.stderr
     assert f'SAYSO_HOME={user}/my "100%" $data' in checked.stdout
 

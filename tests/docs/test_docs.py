@@ -35,7 +35,9 @@ def test_every_link_leads_somewhere_and_the_readme_names_every_page():
 def test_the_curl_examples_run(sqlite_hub, page, status):
     hub = sqlite_hub
     program("curl", how="install curl")
-    [script] = re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"))
+    [script] = re.findall(
+        r"(?s)```sh\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8")
+    )
     environment = hub.environment(SAYSO_URL=hub.url, SAYSO_TOKEN=hub.agent.token, no_proxy="*")
     run = in_background(subprocess.check_output, script, shell=True, env=environment, text=True)
     hub.owner.request_respond(request_id=hub.owner.next_card()["notification_id"], value="yes")

@@ -57,7 +57,9 @@ def _transaction(backend: Backend, begin: str) -> Iterator[Connection]:
     try:
         with closing(backend.connect()) as driver:
             url = _DRIVERS[backend.name]
-            with create_engine(url, creator=lambda: driver, poolclass=StaticPool).connect() as using:
+            with create_engine(
+                url, creator=lambda: driver, poolclass=StaticPool
+            ).connect() as using:
                 using.exec_driver_sql(begin)
                 yield using
                 using.exec_driver_sql("COMMIT")
