@@ -1,13 +1,9 @@
 """Channels beside the real LingTai: speed, and working in one folder together.
 
-    python -m venv /somewhere/lingtai && /somewhere/lingtai/bin/pip install lingtai==0.19.3
-    python benchmarks/channels.py --lingtai /somewhere/lingtai/bin/python
-
-`LINGTAI_PYTHON` can stand in for the flag. Each side works in a process of its own, which runs
-this file and so may import only the standard library at the top.
+python -m venv /somewhere/lingtai && /somewhere/lingtai/bin/pip install lingtai==0.19.3
+LINGTAI_PYTHON=/somewhere/lingtai/bin/python python -m benchmarks.channels
 """
 
-import argparse
 import json
 import os
 import random
@@ -15,113 +11,25 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any
 
-CHANNELS = [f"mcp.source{number}" for number in range(10)]
-FIELDS = {"header": "3 new messages", "data": {"count": 3, "preview": "Grüße, 世界! " * 12}}
-LINGTAI_HEARTBEAT_SECONDS = 1.0
+from benchmarks import channels_worker
+from benchmarks.channels_worker import CHANNELS, FIELDS, LINGTAI_HEARTBEAT_SECONDS, Sayso
+from benchmarks.harness import Row, Wire, sayso, show
+from sayso import Client
+from sayso.channels import Channels, ContextSync
+from sayso.channels.mirror import mirror
+from tests.support.hubs import in_background
+
 LINGTAI_EVENTS_KEPT = 20
 
 
-class Row(NamedTuple):
-    work: str
-    unit: str
-    sayso: float
-    peer: float | None = None
-
-
-class Side:
-    """What both implementations are asked to do."""
-
-    def time(self, work: str, calls: int) -> float:
-        """Seconds a call."""
-        start = time.perf_counter()
-        for number in range(calls):
-            self.publish(CHANNELS[number % 10]) if work == "publish" else self.collect()
-        return (time.perf_counter() - start) / calls
-
-    def add_events(self, bodies: list[str]) -> None:
-        for body in bodies:
-            self.add_event(body)
-
-    def wake(self) -> float:
-        """The time of waking, on the clock that all processes share."""
-        self.wait()
-        return time.monotonic()
-
-    def idle(self, seconds: float) -> float:
-        """The share of a core that waiting uses."""
-        start = time.process_time()
-        self.wait(seconds)
-        return (time.process_time() - start) / seconds
-
-
-class Sayso(Side):
-    def __init__(self, directory: Path) -> None:
-        from sayso.channels import Channels, ContextSync
-
-        self.channels = Channels(directory)
-        self.collect = self.channels.collect
-        self.sync = ContextSync(self.channels, session="benchmark")
-
-    def publish(self, channel: str) -> None:
-        self.channels.publish(channel, **FIELDS)
-
-    def add_event(self, body: str) -> None:
-        self.channels.add_event(body, source="sayso", ref_id=body)
-
-    def wait(self, seconds: float | None = None) -> None:
-        self.sync.wait(seconds)
-
-
-class LingTai(Side):
-    def __init__(self, directory: Path) -> None:
-        from lingtai.adapters.posix.notification_store import PosixNotificationStoreAdapter
-        from lingtai.kernel import notifications
-        from lingtai.kernel.base_agent.messaging import _enqueue_system_notification
-
-        self.notifications, self.enqueue = notifications, _enqueue_system_notification
-        self.store = PosixNotificationStoreAdapter(directory)
-        self.agent = SimpleNamespace(
-            _notification_store=self.store,
-            _working_dir=directory,
-            _log=lambda *_, **__: None,
-            _wake_nap=lambda *_, **__: None,
-        )
-        self.delivered = self.store.fingerprint(notifications.is_channel_allowed)
-
-    def publish(self, channel: str) -> None:
-        self.notifications.submit(self.agent, channel, icon="🔔", **FIELDS)
-
-    def collect(self) -> dict[str, Any]:
-        return self.store.snapshot(self.notifications.is_channel_allowed)
-
-    def add_event(self, body: str) -> None:
-        self.enqueue(self.agent, source="lingtai", ref_id=body, body=body)
-
-    def wait(self, seconds: float | None = None) -> None:
-        """Its heartbeat's check, on its own store. A live agent would need the network."""
-        deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
-        while time.monotonic() < deadline:
-            threading.Event().wait(LINGTAI_HEARTBEAT_SECONDS)
-            now = self.store.fingerprint(self.notifications.is_channel_allowed)
-            if now != self.delivered:
-                self.delivered = now
-                self.collect()
-                return
-
-
-def serve(side: str, directory: str) -> None:
-    worker = {"sayso": Sayso, "lingtai": LingTai}[side](Path(directory))
-    for line in sys.stdin:
-        method, *arguments = json.loads(line)
-        print(json.dumps(getattr(worker, method)(*arguments)), flush=True)
+def beside(work: str, unit: str, ours: float, theirs: float, at_most: float | None = None) -> Row:
+    return Row(work, ours, unit, "LingTai", theirs, at_most=at_most)
 
 
 class Worker:
@@ -149,8 +57,9 @@ def workers(lingtai: str, *sides: str, shared: bool = False) -> Iterator[list[An
         for side in sides:
             directory = home / ("shared" if shared else side)
             directory.mkdir(exist_ok=True)
+            python = lingtai if side == "lingtai" else sys.executable
             process = subprocess.Popen(
-                [lingtai if side == "lingtai" else sys.executable, __file__, side, str(directory)],
+                [python, "-P", channels_worker.__file__, side, str(directory)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 text=True,
@@ -169,12 +78,10 @@ def throughput(lingtai: str) -> Iterator[Row]:
         for work in ("publish", "collect"):
             turns = [[worker("time", work, 100) for worker, _ in pair] for _ in range(41)]
             medians = (statistics.median(side) * 1e6 for side in zip(*turns, strict=True))
-            yield Row(f"{work.capitalize()}, 10 channels", "µs", *medians)
+            yield beside(f"{work.capitalize()}, 10 channels", "µs", *medians, at_most=1)
 
 
 def waking(lingtai: str) -> Iterator[Row]:
-    from sayso.channels import Channels
-
     def wake_times(worker: Worker, directory: Path, count: int, spread: float) -> list[float]:
         chance, times = random.Random(1), []
         worker("wait", 0)
@@ -188,11 +95,12 @@ def waking(lingtai: str) -> Iterator[Row]:
 
     with workers(lingtai, "sayso", "lingtai") as (ours, theirs):
         times = wake_times(*ours, 300, 0.02), wake_times(*theirs, 21, LINGTAI_HEARTBEAT_SECONDS)
-        yield Row("Publish until an idle agent wakes, median", "ms", *map(statistics.median, times))
-        yield Row("The same, slowest", "ms", *map(max, times))
+        medians = map(statistics.median, times)
+        yield beside("Publish until an idle agent wakes, median", "ms", *medians, at_most=0.01)
+        yield beside("The same, slowest", "ms", *map(max, times))
         for worker, _ in (ours, theirs):
             worker.start("idle", 10)
-        yield Row(
+        yield beside(
             "CPU while waiting", "% of a core", *(w.result() * 100 for w, _ in (ours, theirs))
         )
 
@@ -213,8 +121,8 @@ def starting() -> Iterator[Row]:
 
         check = "from sayso.channels import ContextSync; ContextSync(session='hook').news()"
         checking, bare = zip(*((run(check), run("pass")) for _ in range(31)), strict=True)
-        yield Row("Start Python, import, and check for news", "ms", statistics.median(checking))
-        yield Row("Start Python alone", "ms", statistics.median(bare))
+        yield Row("Start Python, import, and check for news", statistics.median(checking), "ms")
+        yield Row("Start Python alone", statistics.median(bare), "ms")
 
 
 def together(lingtai: str) -> Iterator[Row]:
@@ -241,31 +149,44 @@ def together(lingtai: str) -> Iterator[Row]:
                 if sorted(kept) != sorted(body for own in bodies for body in own):
                     raise AssertionError(f"Mixed writers lost events. These are left: {kept}")
             (directory / ".notification" / "system.json").unlink()
-        yield Row("Events kept, of as many from mixed writers", "", rounds * LINGTAI_EVENTS_KEPT)
+        yield Row("Events kept, of as many from mixed writers", rounds * LINGTAI_EVENTS_KEPT, "")
 
 
-def rows(lingtai: str | None = None) -> list[Row]:
-    """Run everything. `lingtai` is the Python of an environment that has the package."""
-    lingtai = lingtai or os.environ.get("LINGTAI_PYTHON")
-    if not lingtai:
-        raise SystemExit("Give --lingtai, or set LINGTAI_PYTHON, to a Python that has lingtai.")
-    return [*together(lingtai), *throughput(lingtai), *waking(lingtai), *starting()]
+def mail(lingtai: str) -> Iterator[Row]:
+    """From a person's note until an idle agent has it. Raises if LingTai misreads the mirror."""
+    with sayso() as hub, workers(lingtai, "lingtai") as [(theirs, directory)]:
+        mailbox = Client(hub.url, hub.agent.token, session="").mailbox()
+
+        def woken(sync: ContextSync) -> float:
+            sync.wait()
+            return time.monotonic()
+
+        times = []
+        with (
+            ContextSync(Channels(directory), mailbox=mailbox) as sync,
+            closing(Wire(hub.owner)) as person,
+        ):
+            for number in range(100):
+                waking = in_background(woken, sync)
+                time.sleep(0.02)
+                start = time.monotonic()
+                sent = person.call("email", action="send", agent="local", message=f"Note {number}")
+                times.append((waking.result() - start) * 1e3)
+                mirror(sync.channels, mailbox.check(), None)
+                (read,) = theirs("collect")["mcp.sayso"]["data"]["emails"]
+                if read["message"] != f"Note {number}":
+                    raise AssertionError(f"LingTai read another mail from the mirror: {read}")
+                hub.agent.email(action="dismiss", email_id=sent["id"])
+        yield Row("A person's note until an idle agent wakes", statistics.median(times), "ms")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--lingtai", metavar="PYTHON", help="a Python that has lingtai installed")
-    parser.add_argument("worker", nargs="*", help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    if options.worker:
-        serve(*options.worker)
-        return
-    table = rows(options.lingtai)
-    print("| Work | Sayso | LingTai | Ratio |\n|---|---|---|---|")
-    for work, unit, ours, theirs in table:
-        beside = f"{theirs:.4g} {unit} | {ours / theirs:.2g}" if theirs else " |"
-        print(f"| {work} | {ours:.4g} {unit} | {beside} |")
+def rows() -> Iterator[Row]:
+    if not (lingtai := os.environ.get("LINGTAI_PYTHON")):
+        raise SystemExit("Set LINGTAI_PYTHON to a Python that has lingtai.")
+    for measure in (together, throughput, waking, mail):
+        yield from measure(lingtai)
+    yield from starting()
 
 
 if __name__ == "__main__":
-    main()
+    show(rows())

@@ -1,8 +1,12 @@
+import os
+import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 from sayso.model.errors import Unavailable
+from tests.support.hubs import in_background
 
 
 class Clock:
@@ -83,3 +87,20 @@ def woken_by(sync, mailbox, act):
         assert mailbox.polled.wait(10)
         act()
         return waiting.result(10)
+
+
+def note(hub, message, **more):
+    """The person writes to the agent `local`."""
+    return hub.owner.email(action="send", agent="local", message=message, **more)["id"]
+
+
+@contextmanager
+def running(*command, **variables):
+    """Yields a function that gives the program's next line of output."""
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, env=os.environ | variables
+    ) as program:
+        try:
+            yield lambda: in_background(program.stdout.readline).result(20).rstrip()
+        finally:
+            program.terminate()

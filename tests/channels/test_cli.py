@@ -1,4 +1,6 @@
 import json
+import os
+import re
 import signal
 import subprocess
 import sys
@@ -6,8 +8,12 @@ import sys
 import pytest
 from click.testing import CliRunner
 
+from sayso import Client
+from sayso.channels import ContextSync
+from sayso.channels.mirror import mirror
 from sayso.cli import main
-from tests.channels.support import bodies, shown_bodies
+from tests.channels.support import bodies, messages, note, running, shown_bodies
+from tests.support.hubs import SAYSO
 
 ESCAPES = "\x1b[2J\x9b31m\u202e\x7f"
 
@@ -92,3 +98,58 @@ def test_watch_prints_a_line_for_each_change(channels, sync):
             watch.send_signal(signal.SIGINT)
     assert watch.returncode == 0
     assert shown_bodies(sync.news()) == ["Build failed"]
+
+
+def test_show_and_watch_take_in_the_mailbox(sqlite_hub, channels):
+    first = note(sqlite_hub, "One", subject="First")
+    assert messages(json.loads(run("show"))) == ["One"]
+    assert run("show", "--new") == ""
+    with running(SAYSO, "channel", "watch") as line:
+        assert line() == "email mail: owner: First"
+        channels.publish("cron", header="Done")
+        assert line() == "cron published: Done"
+        sqlite_hub.agent.email(action="dismiss", email_id=first)
+        assert line() == "email cleared"
+    sqlite_hub.stop()
+    assert "Mail is left out" in (output := run("show"))
+    assert "Done" in output
+
+
+def test_mirror_follows_the_mailbox_from_before_the_hub_is_up(sqlite_hub, channels):
+    hub, path = sqlite_hub, channels.path("mcp.sayso")
+    first = note(hub, "One", subject="First", session="it's")
+    hub.stop()
+    with running(SAYSO, "channel", "mirror", SAYSO_SESSION="it's") as line:
+        assert line().startswith("mcp.sayso unreadable: No hub answers")
+        hub.start()
+        assert line() == "mcp.sayso mail: owner: First"
+        payload = json.loads(path.read_bytes())
+        assert [mail["message"] for mail in payload["data"]["emails"]] == ["One"]
+
+        both = ContextSync(mailbox=Client(session="it's").mailbox()).news()
+        assert list(both["notifications"]) == ["email"]
+        assert ContextSync().news()["notifications"]["mcp.sayso"]["origin"] == "file"
+
+        command = re.search("run: (.*')", payload["instructions"])[1].replace("mail_…", first)
+        environment = os.environ | {"PATH": f"{SAYSO.parent}{os.pathsep}{os.environ['PATH']}"}
+        subprocess.check_output(["sh", "-c", command], env=environment)
+        assert line() == "mcp.sayso cleared"
+        assert not path.exists()
+
+
+def test_a_mirror_holds_any_amount_of_mail_and_is_rewritten_only_for_a_change(channels, mailbox):
+    mirror(channels, mailbox.check(), None)
+    assert not channels.folder.exists()
+    for _ in range(60):
+        mailbox.send("世" * 100_000)
+    mirror(channels, mailbox.check(), None)
+    data, written = channels.read("mcp.sayso")["data"], channels.path("mcp.sayso").stat()
+    assert (data["count"], data["emails"][0]["id"]) == (60, 1)
+    assert "cut_short" in data["emails"][0]
+    mirror(channels, mailbox.check(), None)
+    assert channels.path("mcp.sayso").stat().st_ino == written.st_ino
+
+
+def test_mirror_ends_when_its_token_is_refused(sqlite_hub, monkeypatch):
+    monkeypatch.setenv("SAYSO_TOKEN", "not-a-token")
+    assert json.loads(run("mirror", "--json", status=5))["reason"] == "unauthenticated"

@@ -10,12 +10,8 @@ import pytest
 
 from sayso import AsyncClient, Client
 from sayso.channels import ContextSync
-from tests.channels.support import messages, shown_bodies
+from tests.channels.support import messages, note, shown_bodies
 from tests.support.hubs import in_background
-
-
-def note(hub, message, **more):
-    return hub.owner.email(action="send", agent="local", message=message, **more)["id"]
 
 
 def test_a_late_answer_wakes_the_session_that_asked(sqlite_hub):

@@ -4,13 +4,12 @@ import asyncio
 import json
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from jsonschema import Draft202012Validator
 
 from sayso import AsyncClient, Client, collect_assistant_tools
+from tests.client.models import serving
 from tests.support.programs import ROOT
 
 READS = {"get_notifications", "get_unread_count"}
@@ -110,22 +109,8 @@ def scripted_model(hub):
 
 @pytest.fixture
 def model_url(sqlite_hub):
-    model = scripted_model(sqlite_hub)
-    next(model)
-
-    class Completions(BaseHTTPRequestHandler):
-        def do_POST(self):
-            assert self.path == "/v1/chat/completions"
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            message = {"role": "assistant", **model.send(request)}
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps({"choices": [{"message": message}]}).encode())
-
-    with HTTPServer(("127.0.0.1", 0), Completions) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield f"http://127.0.0.1:{server.server_port}/v1"
-        server.shutdown()
+    with serving(scripted_model(sqlite_hub)) as url:
+        yield url
 
 
 def test_the_example_lists_previews_and_confirms(sqlite_hub, model_url):

@@ -56,5 +56,17 @@ def resident_kb(hub):
     return psutil.Process(hub.process.pid).memory_info().rss / 1000
 
 
+def limit(hub, kind, most):
+    """Set the soft limit, so that None can lift it again."""
+    hard = resource.prlimit(hub.process.pid, kind)[1]
+    resource.prlimit(hub.process.pid, kind, (hard if most is None else most, hard))
+
+
+def cap_memory(hub, more_mb):
+    """From now on an allocation fails once the hub holds this much more than it does now."""
+    now = psutil.Process(hub.process.pid).memory_info().data
+    limit(hub, resource.RLIMIT_DATA, now + more_mb * 10**6)
+
+
 def cpu_seconds(hub):
     return sum(psutil.Process(hub.process.pid).cpu_times()[:2])

@@ -11,7 +11,8 @@ from tests.support.hubs import SAYSO
 
 
 def over_stdio(*arguments, mode="auto", message_handler=None, **variables):
-    variables["SAYSO_HOME"] = os.environ["SAYSO_HOME"]
+    if "SAYSO_HOME" not in variables:
+        variables["SAYSO_HOME"] = os.environ["SAYSO_HOME"]
     server = StdioServerParameters(command=str(SAYSO), args=["mcp", *arguments], env=variables)
     return Client(server, mode=mode, message_handler=message_handler)
 

@@ -5,12 +5,8 @@ import json
 
 from sayso import Client
 from sayso.channels import Channels, ContextSync
-from tests.channels.support import messages, shown_bodies
+from tests.channels.support import messages, note, shown_bodies
 from tests.mcp.support import answer_next, call, over_stdio, tools_of
-
-
-def note(hub, message, **more):
-    return hub.owner.email(action="send", agent="local", message=message, **more)["id"]
 
 
 def test_mail_is_stamped_once_and_leaves_no_folder_in_the_project(sqlite_hub, tmp_path):

@@ -1,9 +1,14 @@
 """The hub's mailbox, as far as a context needs it."""
 
+import time
+from collections.abc import Iterator
 from typing import Protocol
 
 from sayso.channels.envelope import Json
-from sayso.model.errors import SaysoError
+from sayso.model.errors import RateLimited, SaysoError, Unavailable
+
+WAIT_SECONDS = 50
+_CLEARED_SECONDS = 1
 
 
 class Mailbox(Protocol):
@@ -22,20 +27,44 @@ class Mailbox(Protocol):
         """The same, with no wait."""
 
 
-def fetch(mailbox: Mailbox | None) -> Json:
+def fetch(mailbox: Mailbox | None) -> Json | None:
     """The unread mail. If that cannot be known just now there is none, and `failure` says why."""
     try:
-        return mailbox.check() if mailbox else _no_mail()
+        return mailbox.check() if mailbox else None
     except SaysoError as error:
-        return _no_mail(failure=error.message)
+        return _failed(error)
 
 
-async def fetch_async(mailbox: Mailbox | None) -> Json:
+async def fetch_async(mailbox: Mailbox | None) -> Json | None:
     try:
-        return await mailbox.check_async() if mailbox else _no_mail()
+        return await mailbox.check_async() if mailbox else None
     except SaysoError as error:
-        return _no_mail(failure=error.message)
+        return _failed(error)
 
 
-def _no_mail(**more: str) -> Json:
-    return {"emails": [], "count": 0, "cursor": None, **more}
+def follow(mailbox: Mailbox) -> Iterator[Json]:
+    """What `fetch` gives now, and again after each change. It outlasts a hub that is away."""
+    last: Json = {}
+    failures = 0
+    while True:
+        # The hub ends a wait for new mail, but not for mail that was cleared.
+        wait = _CLEARED_SECONDS if last.get("emails") else WAIT_SECONDS
+        after = last.get("cursor")
+        try:
+            mail = mailbox.check(timeout_seconds=0 if after is None else wait, after=after)
+            failures = 0
+        except (Unavailable, RateLimited) as error:
+            mail, failures = _failed(error), failures + 1
+        if failures == 1 or (not failures and mail != last):
+            yield mail
+        last = mail
+        if failures:
+            time.sleep(retry_seconds(failures))
+
+
+def retry_seconds(failures: int) -> float:
+    return min(0.125 * 2.0 ** min(failures, 6), 5)
+
+
+def _failed(error: SaysoError) -> Json:
+    return {"emails": [], "count": 0, "cursor": None, "failure": error.message}

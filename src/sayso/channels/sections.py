@@ -9,6 +9,7 @@ from sayso.channels.envelope import Json, counted, events_of, priority_of
 from sayso.channels.store import Channels, Snapshot
 
 MAIL_FALLBACK = "mcp.sayso"
+MIRROR_SOURCE = "sayso channel mirror"
 MAIL_KEY = "@mail"
 """Mail is remembered under this, not under a channel's name, which depends on the files."""
 
@@ -57,11 +58,18 @@ def sections_of(channels: Channels, snapshot: Snapshot, mail: Json | None) -> li
         channel: file_section(channels, channel, payload)
         for channel, payload in snapshot.payloads.items()
     }
+    if mail and _is_mirror(snapshot.payloads.get(MAIL_FALLBACK, {})):
+        del sections[MAIL_FALLBACK]  # this reader has the mailbox itself
     if mail and mail["emails"]:
         taken = "email" in snapshot.payloads or "email.json" in snapshot.unreadable
         channel = MAIL_FALLBACK if taken else "email"
-        sections[channel] = _mail_section(channel, mail)
+        sections[channel] = mail_section(channel, mail)
     return list(sections.values())
+
+
+def _is_mirror(payload: Json) -> bool:
+    data = payload.get("data")
+    return isinstance(data, dict) and data.get("source") == MIRROR_SOURCE
 
 
 def file_section(channels: Channels, channel: str, payload: Json) -> Section:
@@ -76,7 +84,7 @@ def file_section(channels: Channels, channel: str, payload: Json) -> Section:
     return Section(channel, "file", payload, listing, items, f"the file {channels.path(channel)}")
 
 
-def mail_payload(mail: Json) -> Json:
+def _mail_payload(mail: Json) -> Json:
     """Unread mail as a channel's payload."""
     return {
         "header": counted(mail["count"], "unread email"),
@@ -91,10 +99,10 @@ def mail_key(email: Json) -> str:
     return digest([email["id"], email["time"]])
 
 
-def _mail_section(channel: str, mail: Json) -> Section:
+def mail_section(channel: str, mail: Json) -> Section:
     items = [Item(mail_key(email), email) for email in mail["emails"]]
     if (behind := mail["count"] - len(items)) > 0:
         # The hub lists only the oldest, and mail that arrives behind them is news too.
         note = f"{counted(behind, 'newer email')} will be listed once older ones are cleared."
         items.append(Item(digest([items[-1].key, behind]), {"note": note}))
-    return Section(channel, "hub", mail_payload(mail), "emails", items, 'email(action="read")')
+    return Section(channel, "hub", _mail_payload(mail), "emails", items, 'email(action="read")')

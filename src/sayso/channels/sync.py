@@ -97,7 +97,7 @@ class ContextSync:
             return result | {"_news": block}
         return {"result": result, **block}
 
-    async def mail_async(self) -> Json:
+    async def mail_async(self) -> Json | None:
         """The `mail` to give the other methods under asyncio, so that they need not block on it."""
         return await fetch_async(self._mailbox)
 
@@ -124,7 +124,7 @@ class ContextSync:
         mail = mail or fetch(self._mailbox)
         block = self.block(mail)
         message = "Your open notifications." if block["notifications"] else "No notifications."
-        if "failure" in mail:
+        if mail and "failure" in mail:
             message += " Mail is left out, since the hub's mailbox could not be read."
         return {"_notification_placeholder": True, "message": message, **block}
 

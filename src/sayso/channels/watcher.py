@@ -13,14 +13,11 @@ from watchdog.observers.api import ObservedWatch
 
 from sayso.channels.allowlist import REGISTRY
 from sayso.channels.envelope import Json
-from sayso.channels.mail import Mailbox
+from sayso.channels.mail import WAIT_SECONDS, Mailbox, retry_seconds
 from sayso.model.errors import SaysoError
 
 BACKSTOP_SECONDS = 30.0
 """Network and container mounts may report no changes, so look this often regardless."""
-
-_MAIL_WAIT_SECONDS = 50
-_RETRY_SECONDS = (0.25, 0.5, 1, 2, 5)
 
 
 class FolderWatcher(events.FileSystemEventHandler):
@@ -107,7 +104,7 @@ class MailListener:
         failures = 0
         while True:
             try:
-                mail = self._mailbox.check(timeout_seconds=_MAIL_WAIT_SECONDS, after=after)
+                mail = self._mailbox.check(timeout_seconds=WAIT_SECONDS, after=after)
                 after, failures = mail["cursor"], 0
             except SaysoError:
                 # The hub that comes back may be one whose cursors started over.
@@ -119,7 +116,7 @@ class MailListener:
                 if self._deliver and mail:
                     self._deliver(mail)
                 elif self._deliver:
-                    self._changing.wait(_RETRY_SECONDS[min(failures, len(_RETRY_SECONDS)) - 1])
+                    self._changing.wait(retry_seconds(failures))
                 if not self._deliver:
                     self._running = False
                     return

@@ -1,18 +1,21 @@
-"""`sayso channel`: the .notification/ protocol from a shell. It needs no hub."""
+"""`sayso channel`: the .notification/ protocol from a shell. Only `mirror` needs a hub."""
 
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import wraps
 from typing import Any
 
 import click
 
-from sayso.channels import Channels, ContextSync, Snapshot
-from sayso.channels.envelope import DEFAULT_ICON, PRIORITIES, Json, events_of, parse_json
+from sayso.channels import Channels, ContextSync, Mailbox
+from sayso.channels.changes import Change, file_changes, mail_changes, merged, watched_mail
+from sayso.channels.envelope import DEFAULT_ICON, PRIORITIES, Json, parse_json
+from sayso.channels.mail import fetch, follow
+from sayso.channels.mirror import mirror as write_mirror
 from sayso.cli.output import json_option, print_json, reporting_refusals, say, text_or_input
-from sayso.model.errors import Invalid, SaysoError
+from sayso.model.errors import Invalid, SaysoError, Unavailable
 
 _priority_option = click.option(
     "--priority", type=click.Choice(PRIORITIES, case_sensitive=False), default="normal"
@@ -69,9 +72,11 @@ def event(channels: Channels, as_json: bool, body: str, **fields: Any) -> None:
 @_command
 @click.option("--new", is_flag=True, help="Only what this session has not been shown, if any.")
 def show(channels: Channels, as_json: bool, new: bool) -> None:
-    """Print the block that a model would see, as JSON."""
-    sync = _sync(channels)
-    if block := sync.news() if new else sync.block():
+    """Print the block that a model would see, as JSON: the files, and any unread mail."""
+    sync, mail = _sync(channels), fetch(_mailbox_if_any())
+    if mail and "failure" in mail:
+        say(f"Mail is left out. {mail['failure']}", err=True)
+    if block := sync.news(mail) if new else sync.block(mail):
         print_json(block, indent=2 if sys.stdout.isatty() and not as_json else None)
 
 
@@ -114,36 +119,47 @@ def register(channels: Channels, as_json: bool, name: str, dismiss_with: str | N
 @_command
 def watch(channels: Channels, as_json: bool) -> None:
     """Print a line for what is open, then one for each change. Nothing counts as shown."""
-    before = Snapshot({}, {})
-    with suppress(KeyboardInterrupt), closing(channels.watch()) as snapshots:
-        for now in snapshots:
-            for name, change, text in _changes(before, now):
-                line = f"{name} {change}: {text}" if text else f"{name} {change}"
-                _report({"channel": name, "change": change, "text": text}, line, as_json)
-            before = now
+    sources = [file_changes(channels)]
+    if mailbox := _mailbox_if_any():
+        sources.append(watched_mail(mailbox))
+    _print_changes(merged(sources), as_json)
 
 
-def _changes(before: Snapshot, now: Snapshot) -> Iterator[tuple[str, str, str]]:
-    for name, payload in now.payloads.items():
-        earlier = before.payloads.get(name)
-        if name == "system" and events_of(payload):
-            known = set(map(repr, events_of(earlier)))
-            added = [event for event in events_of(payload) if repr(event) not in known]
-            for event in added:
-                yield name, "event", f"{event.get('source', '')}: {event.get('body', '')}"
-            if added:
-                continue
-        if payload != earlier:
-            yield name, "updated" if earlier else "published", str(payload.get("header", ""))
-    for file, cause in now.unreadable.items():
-        if before.unreadable.get(file) != cause:
-            yield file.removesuffix(".json"), "unreadable", cause
-    for name in sorted(_present(before) - _present(now)):
-        yield name, "cleared", ""
+@_command
+def mirror(channels: Channels, as_json: bool) -> None:
+    """Keep mcp.sayso.json in step with the hub's mailbox, until stopped.
+
+    It is for an agent that reads only the files, as LingTai's kernel does.
+    """
+    from sayso.client.clients import Client
+
+    def mirrored(mailbox: Mailbox) -> Iterator[Json]:
+        for mail in follow(mailbox):
+            if "failure" not in mail:
+                write_mirror(channels, mail, mailbox.session)
+            yield mail
+
+    _print_changes(mail_changes("mcp.sayso", mirrored(Client().mailbox())), as_json)
 
 
-def _present(snapshot: Snapshot) -> set[str]:
-    return {*snapshot.payloads, *(file.removesuffix(".json") for file in snapshot.unreadable)}
+def _mailbox_if_any() -> Mailbox | None:
+    """None on a machine that knows of no hub."""
+    from sayso.client.clients import Client
+
+    client = Client()
+    try:
+        client.caller.transport.locator.locate()
+    except SaysoError as error:
+        if isinstance(error, Unavailable):
+            return None
+    return client.mailbox()
+
+
+def _print_changes(changes: Iterator[Change], as_json: bool) -> None:
+    with suppress(KeyboardInterrupt):
+        for name, change, text in changes:
+            line = f"{name} {change}: {text}" if text else f"{name} {change}"
+            _report({"channel": name, "change": change, "text": text}, line, as_json)
 
 
 def _sync(channels: Channels) -> ContextSync:

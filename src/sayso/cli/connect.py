@@ -8,6 +8,7 @@ from sayso.cli.lazy import LazyGroup
 TARGETS = {
     "hub": "sayso.cli.remote_hub",
     "obsidian": "sayso.cli.obsidian",
+    "telegram": "sayso.cli.telegram",
 }
 
 

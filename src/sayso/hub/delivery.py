@@ -65,6 +65,7 @@ class _Turn:
     link: Link
     person: people.Person
     now: int
+    draws_ended: bool
     wake_at: int = NEVER
     rows: list[Any] = field(default_factory=list)
     missed: list[int] = field(default_factory=list)
@@ -78,11 +79,16 @@ class _Turn:
         record = self.records[row.record]
         memo = json.loads(row.memo) if row.memo else None
         silent = self.silences(record.content.priority)
-        return Delivery(self.link, card(record), record.number, row.revision, silent, memo)
+        changed_at = record.ending.at if record.ending else record.created_at
+        return Delivery(
+            self.link, card(record), record.number, row.revision, silent, memo, changed_at
+        )
 
     def is_moot(self, row: Any) -> bool:
         record = self.records.get(row.record)
-        return record is None or (record.status != "pending" and not _was_drawn(row))
+        if record is None:
+            return True
+        return record.status != "pending" and not _was_drawn(row) and not self.draws_ended
 
 
 def _was_drawn(row: Any) -> bool:
@@ -116,7 +122,7 @@ class _Courier:
         person = people.get(tx, link.person) if link else None
         if not link or not person:
             return None
-        turn = _Turn(link, person, tx.now)
+        turn = _Turn(link, person, tx.now, self._surface.draws_ended)
         if person.disabled:
             link.deaf_since = None
             return turn

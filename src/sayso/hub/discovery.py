@@ -19,6 +19,8 @@ class Identity(Result):
     role: Role
     permissions: list[Permission]
     any_person: bool
+    hub_url: str
+    """Where the hub's links lead."""
 
 
 @capability()
@@ -43,4 +45,5 @@ async def whoami(call: Call, params: Params) -> Identity:
         role=caller.role,
         permissions=sorted(caller.permissions),
         any_person=caller.any_person,
+        hub_url=call.hub.url,
     )

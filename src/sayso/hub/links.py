@@ -38,6 +38,7 @@ class Linked(Result):
     link_id: str
     state: LinkState
     label: str
+    created_at: str
     expires_at: str | None
 
 
@@ -75,6 +76,8 @@ class SurfaceView(Result):
     """The JSON Schema of what surface_link takes for it."""
     admin_parameters: list[str] = Field(default_factory=list)
     takes_answers: bool = False
+    pairs: bool = False
+    """It links by pairing, and not by surface_link."""
     problem: str | None
     linked: bool
     links: list[LinkView]
@@ -109,6 +112,7 @@ async def surface_link(call: Call, params: Linking) -> Linked:
         link_id=link.id,
         state=link.state,
         label=link.label,
+        created_at=iso(link.created_at),
         expires_at=None if link.expires_at == NEVER else iso(link.expires_at),
         **new.shown_once,
     )
@@ -192,6 +196,7 @@ async def described(call: Call, name: str) -> SurfaceView:
             "parameters": schemas.compact(surface.parameters),
             "admin_parameters": sorted(surface.admin_parameters),
             "takes_answers": surface.takes_answers,
+            "pairs": surface.pairs,
             "problem": await surface.problem(),
         }
     views = await call.hub.db.read(read, about["takes_answers"])

@@ -18,6 +18,7 @@ from sayso.model.text import shorten
 
 _ID_NAMES = ("notification_id", "request_id")
 _BOUNDS = ("greater_than", "greater_than_equal", "less_than", "less_than_equal")
+_MOST_PROBLEMS = 1000
 
 
 def parse(capability: Capability, given: object) -> Params:
@@ -34,6 +35,10 @@ def parse_as(model: type[Params], taker: str, given: dict[str, Any]) -> Params:
     try:
         return model.model_validate(given)
     except ValidationError as error:
+        if error.error_count() > _MOST_PROBLEMS:  # Listing them takes a kilobyte each.
+            raise Invalid(
+                f"{error.error_count():,} parameters are unknown or wrong. {_takes(model, taker)}"
+            ) from None
         # A misspelt name is the likelier cause of a missing one.
         problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
         raise Invalid(" ".join(_explain(model, taker, p) for p in problems[:3])) from None
@@ -74,13 +79,16 @@ def _properties(model: type[Params]) -> dict[str, Any]:
     return dict(schemas.compact(model)["properties"])
 
 
+def _takes(model: type[Params], taker: str) -> str:
+    return f"{taker} takes {', '.join(_properties(model)) or 'no parameters'}."
+
+
 def _explain(model: type[Params], taker: str, problem: ErrorDetails) -> str:
     kind, path = problem["type"], problem["loc"]
     where = shorten(".".join(map(str, path)), 100)
     known = _properties(model)
     if kind == "extra_forbidden" and len(path) == 1:
-        takes = ", ".join(known) or "no parameters"
-        return f"Unknown parameter {where!r}.{nearest(where, known)} {taker} takes {takes}."
+        return f"Unknown parameter {where!r}.{nearest(where, known)} {_takes(model, taker)}"
     if kind == "missing":
         return f"{where} is required."
     if kind == "string_too_long":

@@ -1,10 +1,11 @@
 """What a surface is to the hub. It draws cards and reports presses; the hub does the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from sayso.hub.call import Call
 from sayso.model.cards import Card
@@ -30,6 +31,15 @@ class Retry(Undelivered):
         self.after = after
 
 
+class Rejected(Retry):
+    """A server answered with something other than success."""
+
+    def __init__(self, message: str, status: int, reply: bytes, after: float | None) -> None:
+        super().__init__(message, after)
+        self.status = status
+        self.reply = reply
+
+
 class Refused(Undelivered):
     """Trying this card again would not help. Later cards are still tried."""
 
@@ -50,6 +60,8 @@ class Delivery:
     """These are the person's quiet hours."""
     memo: Any
     """What `Surface.remember` last kept for it."""
+    changed_at: int
+    """When the card was made, or ended."""
 
 
 @dataclass(slots=True)
@@ -61,7 +73,10 @@ class NewLink:
     address: str | None = None
     """What `Surface.links_at` finds it by."""
     shown_once: dict[str, Any] = field(default_factory=dict)
-    """Joins the result of `surface_link`: a code, a URL, a signing secret."""
+    """Joins the result of `surface_link`: a code, a signing secret.
+
+    The dashboard shows `next_step` as a sentence, `url` as a QR code, and the rest to be copied.
+    """
     pending_seconds: float | None = None
     """It gets no cards until `linking.activate`, and lapses after this long."""
 
@@ -74,14 +89,18 @@ class Surface:
     """
 
     title: ClassVar[str]
-    description: ClassVar[str] = ""
+    description: str = ""
     parameters: ClassVar[type[Params]] = Params
     """What `surface_link` takes besides `surface`."""
     admin_parameters: ClassVar[frozenset[str]] = frozenset()
     """Those that only an admin may give: any that chooses a server for the hub to call."""
     rings: ClassVar[bool] = True
     """It alerts a person away from their desk, so their delay applies."""
-    takes_answers: ClassVar[bool] = False
+    takes_answers: bool = False
+    pairs: ClassVar[bool] = False
+    """It is a program that links by pairing, and fetches its own cards."""
+    draws_ended: ClassVar[bool] = False
+    """`draw` also gets the cards that ended before they could be sent."""
 
     def __init__(self, hub: "Hub", name: str) -> None:
         self.hub = hub
@@ -135,6 +154,20 @@ class Surface:
         return (
             f"{self.hub.url}/cards/{card.notification_id}" if self.hub.policy.public_url else None
         )
+
+    async def send(
+        self,
+        url: str,
+        json: object = None,
+        *,
+        body: bytes = b"",
+        headers: Mapping[str, str] | None = None,
+        method: str = "POST",
+    ) -> bytes:
+        """Call a server that an admin chose. Any failure is a `Retry`, which quotes no address."""
+        if json is not None:
+            body, headers = to_json(json), {"content-type": "application/json", **(headers or {})}
+        return await (await self.hub.surfaces.outbound()).send(method, url, body, headers or {})
 
     async def remember(self, delivery: Delivery, memo: Any) -> None:
         """Keep some JSON, such as a message's id. From then on the card counts as drawn."""

@@ -15,8 +15,12 @@ from sayso.store import links, topics
 
 if TYPE_CHECKING:
     from sayso.hub.core import Hub
+    from sayso.hub.outbound import Outbound
 
 log = logging.getLogger(__name__)
+
+# A phone is what most people come for.
+_FIRST = ("telegram", "ntfy", "obsidian")
 
 
 class Surfaces:
@@ -24,12 +28,14 @@ class Surfaces:
         self._hub = hub
         self._loaded: dict[str, Surface] = {}
         self._serving: set[str] = set()
+        self._outbound: Outbound | None = None
+        self._opening = asyncio.Lock()
 
     @cached_property
     def installed(self) -> dict[str, EntryPoint]:
         found = {entry.name.lower(): entry for entry in entry_points(group="sayso.surfaces")}
-        # A phone is what most people come for.
-        return dict(sorted(found.items(), key=lambda item: (item[0] != "telegram", item[0])))
+        first = [name for name in _FIRST if name in found]
+        return {name: found[name] for name in (*first, *sorted(found))}
 
     @property
     def names(self) -> list[str]:
@@ -53,6 +59,16 @@ class Surfaces:
                 self._loaded[name] = kind(self._hub, name)
         return self._loaded[name]
 
+    async def outbound(self) -> "Outbound":
+        def load() -> "Outbound":
+            from sayso.hub.outbound import Outbound  # Most hubs call no server.
+
+            return Outbound(self._hub.clock)
+
+        async with self._opening:
+            self._outbound = self._outbound or await asyncio.to_thread(load)
+        return self._outbound
+
     def serve(self, name: str) -> None:
         """From now on, draw and listen for this surface whenever no other hub does."""
         if name in self.installed and name not in self._serving:
@@ -69,6 +85,8 @@ class Surfaces:
     async def close(self) -> None:
         for surface in self._loaded.values():
             await surface.close()
+        if self._outbound:
+            await self._outbound.close()
 
     async def _serve(self, name: str) -> None:
         try:

@@ -24,7 +24,7 @@ class NewToken(Params):
     name: Name = Field(description="Tokens of one person with one name are one agent.")
     role: Annotated[Role, AnyCase]
     person: Name | None = None
-    permissions: Annotated[list[Permission], OneOrMany] | None = Field(
+    permissions: Annotated[list[Permission], Field(max_length=100), OneOrMany] | None = Field(
         default=None, description="Narrows the role."
     )
     any_person: bool = False

@@ -51,6 +51,15 @@ class Option(Result):
     """What pressing it passes to `request_respond`."""
     approves: bool = False
 
+    @property
+    def is_for_terminal(self) -> bool:
+        return bool(self.answer.get("to_terminal"))
+
+    @property
+    def goes_ahead(self) -> bool:
+        """Pressing it may let something run."""
+        return not self.is_for_terminal and self.answer["value"] not in (False, "deny")
+
 
 class ConsentFacts(Result):
     operation: str

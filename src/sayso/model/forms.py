@@ -14,6 +14,7 @@ from sayso.model.text import shorten
 
 Schema = dict[str, Any]
 
+_MOST_RULES = 10 * limits.FORM_FIELDS
 _ABOUT = {"title", "description", "default", "examples", "$comment"}
 _FORM_KEYWORDS = _ABOUT | {"type", "properties", "required", "additionalProperties"}
 _FIELD_KEYWORDS = _ABOUT | {
@@ -45,11 +46,27 @@ def check_template(template: Schema) -> None:
         raise Invalid('custom_template must be {"schema": <a JSON Schema for a flat object>}.')
     if len(json.dumps(schema)) > limits.BODY_CHARS:
         raise Invalid(f"custom_template may have {limits.BODY_CHARS:,} characters at most.")
+    if _rules_in(schema) > _MOST_RULES:
+        raise Invalid(
+            f"custom_template may have {limits.FORM_FIELDS} properties, and {_MOST_RULES} nested"
+            " rules, at most."
+        )
     try:
         Draft202012Validator.check_schema(schema, format_checker=FormatChecker(()))
     except exceptions.SchemaError as error:
         raise Invalid(f"custom_template is no valid JSON Schema: {error.message}") from None
     fields(schema)
+
+
+def _rules_in(value: object) -> int:
+    """Checking a schema takes long for each rule in it, and for each pair in a list."""
+    if isinstance(value, list):
+        if len(value) > limits.CHOICES:
+            raise Invalid(f"custom_template: a list may hold {limits.CHOICES} choices at most.")
+        return sum(map(_rules_in, value))
+    if isinstance(value, dict):
+        return 1 + sum(map(_rules_in, value.values()))
+    return int(isinstance(value, bool))  # `true` is a schema too.
 
 
 def fields(schema: Schema) -> list[FormField]:
@@ -144,8 +161,6 @@ def _field(name: str, rule: Schema, required: bool) -> FormField:
             f"custom_template must be flat: make {name!r} a string, number, integer, boolean,"
             " enum, or array of an enum."
         )
-    if options and len(options) > limits.CHOICES:
-        raise Invalid(f"custom_template: {name!r} may offer {limits.CHOICES} choices at most.")
     return FormField(
         name=name,
         label=rule.get("title", name),

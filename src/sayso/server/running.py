@@ -16,6 +16,7 @@ from sayso.hub.core import Hub, open_hub
 from sayso.model.errors import Conflict, Invalid
 from sayso.model.time import Clock
 from sayso.server.app import App
+from sayso.server.protocol import BoundedProtocol
 from sayso.server.settings import Settings
 from sayso.store.backend import Backend
 from sayso.store.opening import backend_for
@@ -45,6 +46,7 @@ class _Server(uvicorn.Server):
         config = uvicorn.Config(
             app,
             interface="asgi3",
+            http=BoundedProtocol,
             lifespan="off",
             ws="none",
             log_config=None,

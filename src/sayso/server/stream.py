@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from typing import cast
+from typing import NamedTuple, cast
 
 from pydantic_core import to_json
 from starlette.requests import Request
@@ -14,26 +14,45 @@ from sayso.model.errors import SaysoError
 
 _HEARTBEAT_SECONDS = 15
 # A reader that stops reading holds one page, and nothing queues up behind it.
-_PAGE = 20
+_PAGE_EVENTS = 20
+_PAGE_BYTES = 64 * 1024
+
+
+class _Page(NamedTuple):
+    frames: bytes
+    cursor: int
+    events: int
+
+
+def _page(news: Events) -> _Page:
+    if not news.events:
+        # With no data, this only moves the reader's cursor and keeps proxies awake.
+        return _Page(b": alive\nid: %d\n\n" % news.cursor, news.cursor, 0)
+    frames = b""
+    for count, event in enumerate(news.events, 1):
+        frames += b"id: %d\ndata: %b\n\n" % (event.cursor, to_json(event))
+        if len(frames) > _PAGE_BYTES:
+            return _Page(frames, event.cursor, count)
+    return _Page(frames, news.cursor, len(news.events))
 
 
 async def stream_events(call: Call, request: Request) -> StreamingResponse:
-    async def poll(cursor: object, seconds: float) -> Events:
-        given = {"cursor": cursor, "timeout_seconds": seconds, "limit": _PAGE}
-        return cast(Events, await call.hub.call(call, "events_poll", given))
+    async def poll(cursor: object, seconds: float, limit: int) -> _Page:
+        given = {"cursor": cursor, "timeout_seconds": seconds, "limit": limit}
+        return _page(cast(Events, await call.hub.call(call, "events_poll", given)))
 
-    async def frames(news: Events) -> AsyncIterator[bytes]:
+    async def frames(page: _Page) -> AsyncIterator[bytes]:
         yield b"retry: 1000\n\n"
         with suppress(SaysoError):  # Revoked, or stopping: the reader is told when it reconnects.
             while True:
-                events = (b"id: %d\ndata: %b\n\n" % (e.cursor, to_json(e)) for e in news.events)
-                # With no data, this only moves the reader's cursor and keeps proxies awake.
-                yield b"".join(events) or b": alive\nid: %d\n\n" % news.cursor
-                news = await poll(news.cursor, _HEARTBEAT_SECONDS)
+                yield page.frames
+                # Where few events fill a page, reading many would be wasted.
+                limit = min(2 * page.events + 1, _PAGE_EVENTS)
+                page = await poll(page.cursor, _HEARTBEAT_SECONDS, limit)
 
     cursor = request.headers.get("last-event-id") or request.query_params.get("cursor")
     return StreamingResponse(
-        frames(await poll(cursor, 0)),
+        frames(await poll(cursor, 0, 1)),
         media_type="text/event-stream",
         headers={"cache-control": "no-store", "x-accel-buffering": "no"},
     )

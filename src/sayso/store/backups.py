@@ -62,6 +62,7 @@ def install(backup: SQLite, target: Backend, kept: Path, progress: copying.Progr
         for file, aside in zip(_files(target.path), _files(kept), strict=True):
             if _has_content(file):
                 shutil.move(file, aside)
+                aside.chmod(0o600)
         _move(backup, target.path)
     else:
         if replaces:

@@ -104,6 +104,7 @@ def note_sent(tx: Transaction, link_id: str) -> None:
 
 def note_heard(tx: Transaction, link_id: str, answered: bool) -> None:
     tx.run(_HEARD, id=link_id, now=tx.now, answered=tx.now if answered else None)
+    tx.signal(topics.heard(link_id))
 
 
 def note_fetching(tx: Transaction, person: str, token_id: str) -> str | None:

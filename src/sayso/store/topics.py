@@ -12,6 +12,10 @@ def outbox(link_id: str) -> str:
     return f"outbox:{link_id}"
 
 
+def heard(link_id: str) -> str:
+    return f"heard:{link_id}"
+
+
 def surface(name: str) -> str:
     """Its settings changed."""
     return f"surface:{name}"

@@ -1,12 +1,15 @@
 """The places where a person sees cards and answers them, and what it takes to add one."""
 
 from sayso.hub.call import Call
-from sayso.hub.surface import Delivery, Gone, NewLink, Refused, Retry, Surface
+from sayso.hub.surface import Delivery, Gone, NewLink, Refused, Rejected, Retry, Surface
 from sayso.model.cards import Card
 from sayso.model.links import Link
 from sayso.model.params import Params
+from sayso.surfaces.addresses import Address
+from sayso.surfaces.plaintext import plain
 
 __all__ = [
+    "Address",
     "Call",
     "Card",
     "Delivery",
@@ -15,6 +18,8 @@ __all__ = [
     "NewLink",
     "Params",
     "Refused",
+    "Rejected",
     "Retry",
     "Surface",
+    "plain",
 ]

@@ -9,6 +9,7 @@ class Obsidian(Surface):
     description = "Run `sayso connect obsidian VAULT`, then type in the code that the plugin shows."
     rings = False
     takes_answers = True
+    pairs = True
 
     async def link(self, call: Call, params: Params) -> NewLink:
         raise Invalid(f"Obsidian links by pairing. {self.description}")

@@ -14,7 +14,7 @@ from sayso.store.sql import Transaction
 from sayso.surfaces import Link, Refused, Surface
 from sayso.surfaces.telegram import typed
 from sayso.surfaces.telegram.chats import Chats
-from sayso.surfaces.telegram.drawing import Drawing, drawing, goes_ahead
+from sayso.surfaces.telegram.drawing import Drawing, drawing
 from sayso.surfaces.telegram.text import plain
 
 BE_EXACT = "Nothing was answered. Press a button, reply to the card you mean, or name it:"
@@ -76,7 +76,7 @@ class Answering:
             await self.respond(public_id, value="")  # Which is refused, saying who was first.
         if index >= len(options):
             raise Invalid("That is not one of this card's buttons.")
-        if goes_ahead(options[index]) and (len(drawn.pages) > 1 or not drawn.whole):
+        if options[index].goes_ahead and (len(drawn.pages) > 1 or not drawn.whole):
             await self._require_shown(drawn)
         await self.respond(public_id, **options[index].answer)
 

@@ -15,7 +15,8 @@ from sayso.surfaces.telegram import drawing, typed
 from sayso.surfaces.telegram.answering import Answering, may_show
 from sayso.surfaces.telegram.api import Connection, translated
 from sayso.surfaces.telegram.chats import Chats
-from sayso.surfaces.telegram.text import Buttons, line, plain
+from sayso.surfaces.telegram.text import Buttons, plain
+from sayso.surfaces.text import line
 
 COMMANDS = {
     "pending": "What is waiting for you",

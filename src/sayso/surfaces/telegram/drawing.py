@@ -1,23 +1,15 @@
 """Cards as messages."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from telegram import InlineKeyboardButton as Button
 
-from sayso.model.cards import Card, Option
+from sayso.model.cards import Card
 from sayso.model.text import counted, mask_secrets
-from sayso.surfaces.telegram.text import (
-    Buttons,
-    Message,
-    Span,
-    line,
-    pages,
-    quoted_markdown,
-    safe,
-)
+from sayso.surfaces.telegram.text import Buttons, Message, Span, pages, quoted_markdown
+from sayso.surfaces.text import LOCK, line, safe, unlocked
 
 MOST_PAGES = 6
 LISTED = 20
@@ -26,8 +18,6 @@ _ROOM = 3200
 _FOOTER = 600
 _LABELS = 1200
 """All of a keyboard's labels together, which keeps it below "reply markup is too long"."""
-_LOCK = "🔐"
-_LOCKS = re.compile("[🔐🔒🔏🔓]")
 _PRESS_STYLES = {"primary": "success", "danger": "danger"}
 
 
@@ -55,10 +45,10 @@ class Drawing:
             return []
         labels, _ = _labels(card)
         for index, option in enumerate(card.options):
-            if not self.whole and goes_ahead(option):
+            if not self.whole and option.goes_ahead:
                 continue
             label, data = labels[index], f"answer:{card.notification_id}:{index}"
-            if card.multiple and not is_for_terminal(option):
+            if card.multiple and not option.is_for_terminal:
                 label = f"{'☑' if ticked >> index & 1 else '☐'} {label}"
                 data = f"tick:{card.notification_id}:{ticked ^ 1 << index}"
             style = _PRESS_STYLES.get(option.style) if card.consent else None
@@ -106,21 +96,13 @@ def drawing(card: Card, url: str | None) -> Drawing:
     return Drawing(card, url, [[*shown[0], Span("…")]], whole=False)
 
 
-def is_for_terminal(option: Option) -> bool:
-    return bool(option.answer.get("to_terminal"))
-
-
-def goes_ahead(option: Option) -> bool:
-    return not is_for_terminal(option) and option.answer["value"] not in (False, "deny")
-
-
 def entry(card: Card) -> str:
     """One line in a list."""
     if card.consent:
         subject = next((d.text for d in card.details if d.kind == "shell"), card.heading)
-        return f"{_LOCK} #{card.short_id} {line(card.agent, 30)}: {line(subject, 50)}"
+        return f"{LOCK} #{card.short_id} {line(card.agent, 30)}: {line(subject, 50)}"
     mark = f"❓ #{card.short_id}" if card.short_id else "🔔"
-    return f"{mark} {_unlocked(f'{line(card.agent, 30)}: {line(card.heading, 50)}')}"
+    return f"{mark} {unlocked(f'{line(card.agent, 30)}: {line(card.heading, 50)}')}"
 
 
 def summary(agent: str, asks: bool, count: int, latest: Sequence[str]) -> Message:
@@ -139,26 +121,21 @@ def listing(cards: Sequence[Card], elsewhere: int) -> tuple[str, Buttons]:
     return "\n".join(lines), [each[start : start + 4] for start in range(0, len(each), 4)]
 
 
-def _unlocked(text: str) -> str:
-    """The padlock marks consent, so no other card may show one."""
-    return _LOCKS.sub("[lock]", text)
-
-
 def _header(card: Card, index: int) -> str:
     if card.consent:
-        kind = f"{_LOCK} Consent #{card.short_id} · {card.consent.risk} risk"
+        kind = f"{LOCK} Consent #{card.short_id} · {card.consent.risk} risk"
     else:
         kind = f"❓ Question #{card.short_id}" if card.short_id else "🔔 Notice"
         kind += f" · {card.priority}" if card.priority in ("high", "urgent") else ""
-    return f"{kind} · {_unlocked(line(card.agent, 60))}{f' · part {index + 1}' if index else ''}"
+    return f"{kind} · {unlocked(line(card.agent, 60))}{f' · part {index + 1}' if index else ''}"
 
 
 def _text(card: Card) -> str:
-    return safe(_unlocked(card.text[:30_000]), _ROOM - 700)
+    return safe(unlocked(card.text[:30_000]), _ROOM - 700)
 
 
 def _spans(card: Card) -> Iterator[Span]:
-    own = str if card.consent else _unlocked
+    own = str if card.consent else unlocked
     yield Span(line(own(card.heading), 550), "bold")
     if card.project_name:
         yield Span(f"\nProject: {line(own(card.project_name), 100)}")
@@ -176,9 +153,9 @@ def _labels(card: Card) -> tuple[list[str], bool]:
     """And whether they are numbered: those that were cut or masked may have come to look alike."""
     room = min(64, _LABELS // max(len(card.options), 1))
     if card.consent:
-        marked = (f"{_LOCK} {line(o.label, room)}" if o.approves else o.label for o in card.options)
+        marked = (f"{LOCK} {line(o.label, room)}" if o.approves else o.label for o in card.options)
         return list(marked), False
-    labels = [line(_unlocked(option.label), room) for option in card.options]
+    labels = [line(unlocked(option.label), room) for option in card.options]
     if labels == [option.label for option in card.options]:
         return labels, False
     return [f"{number}. {label}" for number, label in enumerate(labels, 1)], True
@@ -191,6 +168,6 @@ def _legend(card: Card) -> Iterator[str]:
         text = f"{option.label}: {option.description}" if option.description else option.label
         if numbered or option.description:
             text = line(
-                text if card.consent else _unlocked(text), max(3000 // len(card.options), 100)
+                text if card.consent else unlocked(text), max(3000 // len(card.options), 100)
             )
             yield f"{number}. {text}" if numbered else f"• {text}"

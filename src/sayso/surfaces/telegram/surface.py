@@ -91,6 +91,7 @@ class Telegram(Surface):
             await self.hub.db.write(self._set_bot, token)
         code, bot = secrets.token_hex(16), f"https://t.me/{username}"
         shown = {
+            "next_step": "Open the link on your phone, and press Start.",
             "code": code,
             "url": f"{bot}?start={code}",
             "group_url": f"{bot}?startgroup={code}",

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from markdown_it import MarkdownIt
 from telegram import ForceReply, InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity
 
-from sayso.model.text import mask_secrets, visible
+from sayso.model.text import mask_secrets
+from sayso.surfaces.text import head, safe, units
 
 _MOST_ENTITIES = 100
 _SPANS_ON_A_PAGE = 80
@@ -42,25 +43,6 @@ class Message(NamedTuple):
 
 def plain(text: str, buttons: Buttons | None = None) -> Message:
     return Message([Span(safe(text, 4000))], buttons)
-
-
-def units(text: str) -> int:
-    """Telegram counts in UTF-16."""
-    return len(text.encode("utf-16-le")) // 2
-
-
-def head(text: str, most: int) -> str:
-    return text[:most].encode("utf-16-le")[: 2 * most].decode("utf-16-le", errors="ignore")
-
-
-def safe(text: str, most: int) -> str:
-    """Masked before it is cut, since a secret's first half may no longer look like one."""
-    text = mask_secrets(visible(text[: most + 20_000]))
-    return text if units(text) <= most else head(text, most - 1) + "…"
-
-
-def line(text: str, most: int) -> str:
-    return safe(" ".join(text.split()), most)
 
 
 def quoted_markdown(source: str) -> list[Span]:

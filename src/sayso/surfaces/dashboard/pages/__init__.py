@@ -8,6 +8,7 @@ from sayso.surfaces.dashboard.pages import (
     notifications,
     people,
     settings,
+    surfaces,
     tokens,
 )
 
@@ -16,6 +17,7 @@ PAGES = (
     notifications.PAGE,
     grants.PAGE,
     agents.PAGE,
+    surfaces.PAGE,
     activity.PAGE,
     tokens.PAGE,
     people.PAGE,

@@ -1,0 +1,76 @@
+"""The one door for a surface's HTTP. Its errors name no address, since that may be a secret."""
+
+import asyncio
+import ssl
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+
+import httpx2
+
+from sayso import __version__
+from sayso.hub.surface import Rejected, Retry
+from sayso.model.time import SECOND, Clock
+
+TIMEOUT_SECONDS = 20
+"""For the whole exchange, so that a server which trickles its reply holds nothing up."""
+_MOST_READ = 64 * 1024
+
+
+class Outbound:
+    """Making one loads certificates, so do it off the event loop."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._client = httpx2.AsyncClient(
+            headers={"user-agent": f"Sayso/{__version__}", "accept-encoding": "identity"},
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # Links share nothing.
+            limits=httpx2.Limits(max_connections=None),
+            timeout=None,
+            follow_redirects=False,
+        )
+
+    async def send(self, method: str, url: str, body: bytes, headers: Mapping[str, str]) -> bytes:
+        response, reply = None, b""
+        try:
+            async with (
+                asyncio.timeout(TIMEOUT_SECONDS),
+                self._client.stream(method, url, content=body, headers=headers) as response,
+            ):
+                async for chunk in response.aiter_raw():
+                    if len(reply := reply + chunk) > _MOST_READ:
+                        break
+        except (TimeoutError, httpx2.HTTPError) as error:
+            if response is None:  # Otherwise the status has come, and says what happened.
+                raise Retry(_cause(error)) from None
+        assert response is not None
+        if response.is_success:
+            return reply
+        status = response.status_code
+        said = f"The server answered {status} {httpx2.codes.get_reason_phrase(status)}".strip()
+        advice = " The hub follows no redirect: link the final address." * response.is_redirect
+        after = self._wait(response.headers.get("retry-after", ""))
+        raise Rejected(f"{said}.{advice}", status, reply, after)
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    def _wait(self, asked: str) -> float | None:
+        """Retry-After is in seconds, or is a date."""
+        with suppress(ValueError, OverflowError):
+            date = parsedate_tz(asked)
+            seconds = mktime_tz(date) - self._clock.now() / SECOND if date else float(int(asked))
+            return seconds if seconds > 0 else None
+        return None
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, TimeoutError):
+        return f"The server did not answer within {TIMEOUT_SECONDS} s."
+    reason: BaseException | None = error
+    while reason:
+        if isinstance(reason, ssl.SSLError):
+            return f"The server's TLS was not accepted ({reason.reason})."
+        reason = reason.__cause__ or reason.__context__
+    return "The server cannot be reached."

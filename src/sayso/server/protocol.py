@@ -1,0 +1,38 @@
+"""uvicorn's HTTP, with an end to what one connection can make the hub hold or wait for."""
+
+from pydantic_core import to_json
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+
+from sayso.model import limits
+from sayso.model.errors import TooLarge
+
+_REFUSAL = TooLarge(f"A request's headers may be {limits.REQUEST_BYTES // 2**20} MiB at most.")
+
+
+class BoundedProtocol(HttpToolsProtocol):
+    _header_bytes = 0
+    """The parser keeps a URL and headers until they end, before any route has seen them."""
+
+    def data_received(self, data: bytes) -> None:
+        self._header_bytes += len(data)
+        super().data_received(data)
+        if self._header_bytes > limits.REQUEST_BYTES:
+            body = to_json(_REFUSAL.to_json())
+            head = b"content-type: application/json\r\ncontent-length: %d\r\n" % len(body)
+            status = STATUS_LINE[_REFUSAL.http_status]
+            self.transport.write(b"%b%bconnection: close\r\n\r\n%b" % (status, head, body))
+            self.transport.close()
+
+    def on_body(self, body: bytes) -> None:
+        self._header_bytes = 0
+        super().on_body(body)
+
+    def on_message_complete(self) -> None:
+        self._header_bytes = 0
+        super().on_message_complete()
+
+    def shutdown(self) -> None:
+        if self.flow.write_paused:
+            self.transport.abort()  # Closing would wait for a reader who has stopped reading.
+        else:
+            super().shutdown()

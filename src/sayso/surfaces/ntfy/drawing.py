@@ -1,0 +1,112 @@
+"""Cards as ntfy messages."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from sayso.surfaces import Card, Delivery
+from sayso.surfaces.plaintext import header, listing, plain
+from sayso.surfaces.text import line, units, unlocked
+
+Message = dict[str, Any]
+Button = Callable[[str, int], dict[str, Any]]
+"""Makes the action for an option, from its label and its index."""
+
+_MOST_ACTIONS = 3
+_LABEL = 30
+_ROOM = 1300
+"""At 3 bytes a unit, this stays below the 4,096 at which a message becomes an attachment."""
+_PRIORITIES = {"low": 2, "normal": 3, "high": 4, "urgent": 5}
+_SOUNDLESS, _UNNOTICED = 2, 1
+# A phone shows only so much of a notification above its buttons.
+_AT_A_GLANCE, _LINES_AT_A_GLANCE = 500, 12
+# ntfy puts a message twice into a push of 4,000 bytes, and cuts the text until that fits.
+_PUSH_BYTES = 1600
+
+
+def opened(card: Card, silent: bool, url: str | None, button: Button) -> Message:
+    """`url` is the card's page. Without one, a phone cannot reach the hub to answer either."""
+    offered = _offered(card) if url else []
+    message = _message(card, url, offered, button)
+    if card.details and not _is_seen_whole(card, message):
+        offered = [index for index in offered if not card.options[index].goes_ahead]
+        message = _message(card, url, offered, button, cut=True)
+    return message | {"priority": _priority(card, silent)}
+
+
+def summary(deliveries: Sequence[Delivery], url: str | None) -> Message:
+    cards = [delivery.card for delivery in deliveries]
+    return {
+        "title": header(f"📚 {len(cards)} notices · {unlocked(cards[0].agent)}", 100),
+        "message": listing(cards, len(cards), url, _ROOM),
+        "priority": max(_priority(delivery.card, delivery.silent) for delivery in deliveries),
+        "click": url or "",
+    }
+
+
+def closed(card: Card) -> Message:
+    """It takes the message's place in the app's list, and has no buttons."""
+    shown = plain(card, 300)
+    state = line(card.state, 300) if card.consent else line(unlocked(card.state), 300)
+    return {"title": shown.subject, "message": f"{state}\n\n{shown.text}", "priority": _UNNOTICED}
+
+
+def _priority(card: Card, silent: bool) -> int:
+    return _SOUNDLESS if silent else _PRIORITIES[card.priority]
+
+
+def _offered(card: Card) -> list[int]:
+    """Showing only some of a question's choices would steer the answer."""
+    every = list(range(len(card.options)))
+    if card.multiple:
+        return []
+    if len(every) <= _MOST_ACTIONS:
+        return every
+    if card.consent:
+        return [0, next(index for index in every if not card.options[index].approves)]
+    return []
+
+
+def _message(
+    card: Card, url: str | None, offered: list[int], button: Button, cut: bool = False
+) -> Message:
+    labels, legend = _labels(card, offered)
+    if cut:
+        legend = ["Too long to approve here. Read all of it on the dashboard."]
+    elif card.kind != "notice" and not offered:
+        legend = ["Answer on the dashboard."]
+    room = _AT_A_GLANCE if card.details else _ROOM - sum(units(each) + 1 for each in legend)
+    shown = plain(card, room)
+    text = "\n".join([shown.text, *legend])
+    actions = [button(label, index) for label, index in zip(labels, offered, strict=True)]
+    message: Message = {"title": shown.subject, "message": text, "actions": actions}
+    if url:
+        message["click"] = url
+        if card.kind != "notice" and len(actions) < _MOST_ACTIONS:
+            actions.append({"action": "view", "label": "Open", "url": url})
+    return message
+
+
+def _labels(card: Card, offered: list[int]) -> tuple[list[str], list[str]]:
+    """The buttons' words, and lines for what those have no room to say."""
+    options = [card.options[index] for index in offered]
+    own = str if card.consent else unlocked
+    labels = [header(own(option.label), _LABEL) for option in options]
+    # Labels that were cut or masked may have come to look alike.
+    numbered = labels != [option.label for option in options]
+    legend = []
+    for number, option in enumerate(options, 1):
+        if numbered or option.description:
+            about = ": ".join(filter(None, [option.label, option.description]))
+            # What an approval covers is never cut here: a message too long for it offers none.
+            about = line(own(about), _AT_A_GLANCE + 1 if card.consent else 200)
+            legend.append(f"{number}. {about}" if numbered else f"• {about}")
+    return [f"{n}. {text}" for n, text in enumerate(labels, 1)] if numbered else labels, legend
+
+
+def _is_seen_whole(card: Card, message: Message) -> bool:
+    text, pushed = message["message"], json.dumps(message, ensure_ascii=False)
+    # ntfy writes each of <, > and & as six bytes.
+    size = len(pushed.encode()) + 5 * sum(map(pushed.count, "<>&"))
+    fits = len(text) <= _AT_A_GLANCE and text.count("\n") < _LINES_AT_A_GLANCE
+    return plain(card, _AT_A_GLANCE).whole and fits and size <= _PUSH_BYTES

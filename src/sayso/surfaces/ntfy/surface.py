@@ -1,0 +1,176 @@
+"""ntfy as a surface: a secret topic for each link, on the one server that an admin chose."""
+
+import secrets
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic import Field, SecretStr, field_validator
+from pydantic_core import from_json
+from starlette.routing import BaseRoute, Route
+
+from sayso.hub.core import Hub
+from sayso.model.errors import Invalid
+from sayso.store import links
+from sayso.store.sql import Transaction
+from sayso.surfaces import (
+    Address,
+    Call,
+    Delivery,
+    Gone,
+    Link,
+    NewLink,
+    Params,
+    Refused,
+    Rejected,
+    Retry,
+    Surface,
+)
+from sayso.surfaces.addresses import host_of
+from sayso.surfaces.ntfy import buttons, drawing
+from sayso.surfaces.text import line
+
+_BURST = 5
+_NO_SERVER = "No ntfy server is set up. An admin gives its address as server."
+_WELCOME = {"title": "Linked to Sayso", "message": "Your agents can reach you here.", "priority": 2}
+
+
+class Parameters(Params):
+    server: Address | None = Field(
+        default=None, description="The ntfy server's address. Needed once: it serves everyone."
+    )
+    access_token: SecretStr | None = Field(
+        default=None, description="If the server asks for one. It must write to topics sayso-*."
+    )
+
+    @field_validator("server")
+    @classmethod
+    def _is_an_origin(cls, server: str | None) -> str | None:
+        if server and server.partition("://")[2] != f"{host_of(server)}/":
+            raise ValueError("give the server alone, with no topic or password")
+        return server and server.rstrip("/")
+
+
+class Ntfy(Surface):
+    title = "ntfy"
+    description = "Push to your phone, with buttons that answer."
+    parameters = Parameters
+    admin_parameters = frozenset({"server", "access_token"})
+
+    def __init__(self, hub: Hub, name: str) -> None:
+        super().__init__(hub, name)
+        self.takes_answers = bool(hub.policy.public_url)
+        if not self.takes_answers:
+            self.description = (
+                "Push to your phone. It has buttons that answer once `SAYSO_PUBLIC_URL` is set."
+            )
+
+    async def problem(self) -> str | None:
+        return None if await self._settings() else _NO_SERVER
+
+    async def link(self, call: Call, params: Parameters) -> NewLink:
+        before = await self._settings()
+        if not (server := params.server or before.get("server")):
+            raise Invalid(_NO_SERVER)
+        # One server's token is never sent to another.
+        settings = dict(before) if server == before.get("server") else {"server": server}
+        if params.access_token:
+            token = settings["access_token"] = params.access_token.get_secret_value().strip()
+            if not token.isascii() or not token.replace("_", "").isalnum():
+                raise Invalid("access_token is tk_ and letters or digits, as ntfy gives it.")
+        topic = f"sayso-{secrets.token_hex(16)}"
+        try:
+            await self._publish(settings, _WELCOME | {"topic": topic})
+        except (Retry, Refused) as error:
+            raise Invalid(f"ntfy did not take a first message. {error}") from None
+        if settings != before:
+            await self.hub.db.write(self._keep, settings)
+        insecure = "&secure=false" * (urlsplit(server).scheme == "http")
+        shown = {
+            "next_step": "In the ntfy app, subscribe to this topic. On Android, scanning does it."
+            " Keep the topic to yourself: whoever reads it can press its buttons.",
+            "url": f"ntfy://{host_of(server)}/{topic}?display=Sayso{insecure}",
+            "server": server,
+            "topic": topic,
+        }
+        config = {"server": server, "topic": topic, "key": secrets.token_hex(32)}
+        return NewLink(f"Topic …{topic[-4:]}", config, secrets.token_hex(8), shown)
+
+    async def draw(self, delivery: Delivery) -> None:
+        card = delivery.card
+        button = partial(buttons.button, f"{self.hub.url}/via/{self.name}/answer", delivery)
+        message = drawing.opened(card, delivery.silent, self.url_of(card), button)
+        await self._publish(await self._settings_for(delivery.link), message | _place(delivery))
+
+    async def redraw(self, delivery: Delivery) -> None:
+        """Say how it ended, then take it off the screen. Receipts would only use up the quota."""
+        card, place = delivery.card, _place(delivery)
+        if card.status == "pending" or (card.kind, card.status) == ("notice", "expired"):
+            return
+        settings = await self._settings_for(delivery.link)
+        if delivery.memo is None:
+            await self._publish(settings, drawing.closed(card) | place)
+            await self.remember(delivery, "replaced")
+        if delivery.memo == "replaced":
+            await self._call(settings, "PUT", "{topic}/{sequence_id}/clear".format(**place))
+            await self.remember(delivery, "cleared")
+
+    def is_burst(self, first: Delivery, waiting: int) -> bool:
+        """Else one agent's notices would use up the allowance that a question needs."""
+        return first.card.kind == "notice" and waiting >= _BURST
+
+    async def draw_burst(self, deliveries: Sequence[Delivery]) -> None:
+        link = deliveries[0].link
+        message = drawing.summary(deliveries, self.hub.url if self.takes_answers else None)
+        await self._publish(await self._settings_for(link), message | {"topic": link.config["topic"]})
+
+    def routes(self) -> Sequence[BaseRoute]:
+        return [Route("/answer", partial(buttons.pressed, self), methods=["POST"])]
+
+    def _keep(self, tx: Transaction, settings: dict[str, Any]) -> None:
+        links.change_state(tx, self.name, settings=settings)
+        links.resume(tx, self.name)
+
+    async def _settings(self) -> dict[str, Any]:
+        return (await self.hub.db.read(links.state, self.name)).settings
+
+    async def _settings_for(self, link: Link) -> dict[str, Any]:
+        settings = await self._settings()
+        if settings.get("server") != link.config["server"]:
+            raise Gone("An admin has chosen another ntfy server. Link it again.")
+        return settings
+
+    async def _publish(self, settings: dict[str, Any], message: drawing.Message) -> None:
+        if _field(await self._call(settings, "POST", "", message), "topic") != message["topic"]:
+            raise Retry("The server's reply was not ntfy's.")
+
+    async def _call(
+        self, settings: dict[str, Any], method: str, path: str, message: object = None
+    ) -> bytes:
+        token = settings.get("access_token")
+        headers = {"authorization": f"Bearer {token}"} if token else {}
+        try:
+            url = f"{settings['server']}/{path}"
+            return await self.send(url, message, headers=headers, method=method)
+        except Rejected as error:
+            said = str(error)
+            if error.status in (401, 403):
+                said += " An admin must give an access_token that may write to topics sayso-*."
+            elif cause := _field(error.reply, "error"):
+                said += f" ntfy says: {line(cause, 200)}"
+            raise (
+                Refused(said) if error.status in (400, 413) else Retry(said, error.after)
+            ) from None
+
+
+def _place(delivery: Delivery) -> dict[str, str]:
+    """A message replaces any with the same sequence_id, so a repeated send shows once."""
+    return {"topic": delivery.link.config["topic"], "sequence_id": delivery.card.notification_id}
+
+
+def _field(reply: bytes, name: str) -> str | None:
+    try:
+        return str(from_json(reply)[name])
+    except (ValueError, LookupError, TypeError):
+        return None

@@ -1,0 +1,34 @@
+import os
+import sys
+
+import pytest
+
+from tests.support.hubs import ProcessHub
+from tests.support.programs import lacking
+from tests.surfaces.conftest import bot_api, start_bot_hub  # noqa: F401
+
+
+@pytest.fixture
+def depth():
+    """SAYSO_TESTS_DEPTH=20 makes each fuzzer try twenty times as much."""
+    return int(os.environ.get("SAYSO_TESTS_DEPTH", 1))
+
+
+@pytest.fixture
+def sealed_hub(database_url, start_bot_hub):  # noqa: F811
+    """Whatever it is told to link, it calls no server but the fake Bot API."""
+    hub = start_bot_hub(database_url=database_url)
+    surfaces = hub.hub.surfaces
+    surfaces.installed = {name: surfaces.installed[name] for name in ("telegram", "obsidian")}
+    return hub
+
+
+@pytest.fixture
+def measured_hub(start_hub, capfd):
+    """A process whose limits a test may change. A traceback in its log fails the test."""
+    if sys.platform != "linux":
+        lacking("Linux", "only there can a running process be given limits")
+    hub = start_hub(ProcessHub)
+    yield hub
+    hub.stop()
+    assert "Traceback" not in capfd.readouterr().err
