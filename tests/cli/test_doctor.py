@@ -47,7 +47,7 @@ def test_it_names_a_surface_that_fails(start_hub, failures):
         assert failures() == {}
         api.fail("sendMessage", 502, "Bad Gateway")
         hub.advance(5)
-        until_delivery(hub.owner, hub.agent.request_send(title="Tea?"), "queued", "502")
+        until_delivery(hub.owner, hub.agent.request_send(title="Tea?"), "queued", "Bad Gateway")
         says = failures()["telegram"]
     assert "Surfaces page" in says
     assert TOKEN not in says

@@ -194,7 +194,9 @@ def test_what_is_kept_comes_back_exactly(hub):
     job, record = agent.job_claim()["job"], agent.events_poll(cursor=0)["events"][0]["record"]
     assert json.dumps(text) in json.dumps(mail["data"])
     assert job["params"] == {text: text}
-    assert {job["answer"]["value"], job["answer"]["note"], record["title"], record["body"]} == {text}
+    assert {job["answer"]["value"], job["answer"]["note"], record["title"], record["body"]} == {
+        text
+    }
     assert "⟨U+001B⟩" in printed("wait", asked["request_id"]).stdout
     assert json.loads(printed("wait", asked["request_id"], "--json").stdout)["value"] == text
 

@@ -44,7 +44,10 @@ def test_each_limit_of_a_call(hub):
         hub.owner.request_send(**{"title": "x"} | params(limit))
         for beyond in (limit + 1, far):
             refusal = hub.owner.refused("request_send", **{"title": "x"} | params(beyond))
-            assert (refusal["code"], f"{limit}" in refusal["message"].replace(",", "")) == (400, True)
+            assert (refusal["code"], f"{limit}" in refusal["message"].replace(",", "")) == (
+                400,
+                True,
+            )
 
 
 def test_a_request_full_of_mistakes_costs_no_more_than_a_sound_one(hub):
@@ -54,7 +57,11 @@ def test_a_request_full_of_mistakes_costs_no_more_than_a_sound_one(hub):
         ("request_send", {"title": "x", "choices": [unknown]}, "unknown or wrong"),
         ("attention_set", {"min_priority": unknown}, "unknown or wrong"),
         ("token_create", {"name": "x", "role": "agent", "permissions": [0] * 500_000}, "100"),
-        ("request_send", {"title": "x", "custom_template": {"schema": {"anyOf": [{}] * 24_000}}}, "50"),
+        (
+            "request_send",
+            {"title": "x", "custom_template": {"schema": {"anyOf": [{}] * 24_000}}},
+            "50",
+        ),
     ]:
         assert says in hub.owner.refused(name, **params)["message"]
 

@@ -15,7 +15,7 @@ from sayso.channels.folder import AGENT_PATIENCE
 from sayso.channels.goal import Reminder
 from sayso.channels.mail import Mailbox, fetch, fetch_async
 from sayso.channels.memory import MailMemory, Memory, Shown, merged, still_live
-from sayso.channels.sections import MAIL_KEY, Section, mail_key, sections_of
+from sayso.channels.sections import MAIL_KEY, Section, mail_key, mail_section, sections_of
 from sayso.channels.store import Channels, Snapshot
 from sayso.channels.tool import checked_arguments
 from sayso.channels.wakeup import Wakeup
@@ -100,6 +100,12 @@ class ContextSync:
     async def mail_async(self) -> Json | None:
         """The `mail` to give the other methods under asyncio, so that they need not block on it."""
         return await fetch_async(self._mailbox)
+
+    def has_new(self, mail: Json) -> bool:
+        """Whether any of this mail is yet to be shown."""
+        if not _has_mail(mail):
+            return False
+        return bool(unseen(mail_section("email", mail), self._mail_memory.load()))
 
     def mark_shown(self, mail: Json) -> None:
         """The model has listed this mail by itself, so it is no news."""

@@ -17,6 +17,8 @@ COMMANDS = {
     "worker": "sayso.cli.apps:worker",
     "connect": "sayso.cli.connect:connect",
     "disconnect": "sayso.cli.connect:disconnect",
+    "here": "sayso.cli.hosts:here",
+    "away": "sayso.cli.hosts:away",
     "channel": "sayso.cli.channel:channel",
     "recover": "sayso.cli.recover:recover",
     "doctor": "sayso.cli.doctor:doctor",

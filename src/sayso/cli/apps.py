@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from sayso.agents.hosts import HOSTS, connection
 from sayso.cli.output import reporting_refusals
 from sayso.client.clients import AsyncClient
 
@@ -29,7 +30,12 @@ _APP = {"metavar": "MODULE:GATEWAY", "help": "Your own functions, such as tools:
     default="chat",
     help="Offer only the tools that may run in this context.  [default: chat]",
 )
-def mcp(app: str | None, context: str) -> None:
+@click.option(
+    "--host",
+    type=click.Choice(list(HOSTS)),
+    help="Act as the agent that `sayso connect` paired for this host.",
+)
+def mcp(app: str | None, context: str, host: str | None) -> None:
     """Serve MCP on standard input and output."""
     import asyncio
 
@@ -42,7 +48,7 @@ def mcp(app: str | None, context: str) -> None:
 
     with reporting_refusals():
         gateway = _load(app) if app else Gateway()
-        client = AsyncClient().for_model(context)
+        client = AsyncClient(*connection.address_of(host)).for_model(context)
         tools = HubTools(AppToolbox(client, gateway, while_away=_usual_tools), session_of_host)
         asyncio.run(StdioServer(WithNews(tools, client, Channels(), tools.find_session)).serve())
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import click
 
 from sayso import __version__
+from sayso.agents.hosts import HOSTS, Host, connection
 from sayso.cli.output import json_option, print_json, say
-from sayso.model.errors import SaysoError, Unavailable
+from sayso.model.errors import SaysoError, Unauthenticated, Unavailable
 
 
 class Finding(NamedTuple):
@@ -61,7 +62,9 @@ def _hub() -> Iterator[Finding]:
     yield Finding("database", not database["problem"], database["problem"] or works)
     for surface in health["surfaces"]:
         mend = f"{surface['problem']} The dashboard's Surfaces page can test or relink it."
-        yield Finding(surface["name"], not surface["problem"], mend if surface["problem"] else "linked")
+        yield Finding(
+            surface["name"], not surface["problem"], mend if surface["problem"] else "linked"
+        )
     if not health["surfaces"]:
         yield Finding("surfaces", True, "only the dashboard; its Surfaces page adds a phone")
 
@@ -85,4 +88,31 @@ def _database_of_a_stopped_hub() -> Iterator[Finding]:
 
 
 def _hosts() -> Iterator[Finding]:
-    yield from ()
+    for host in HOSTS.values():
+        try:
+            if finding := _host(host):
+                yield finding
+        except Unauthenticated:
+            mend = f"The hub does not know its token. Run `sayso connect {host.name}`."
+            yield Finding(host.name, False, mend)
+        except SaysoError as error:
+            yield Finding(host.name, False, error.message)
+    if connection.is_here():
+        yield Finding("relay", True, "prompts stay in the terminal until `sayso away`")
+
+
+def _host(host: Host) -> Finding | None:
+    from sayso.agents.setup.settings import NEXT_STEPS, Setup
+    from sayso.client.clients import Client
+
+    credential = connection.credential_file(host.name)
+    if not credential.exists():
+        return None
+    if stale := Setup(host, connected=True).files():
+        names = " and ".join(map(str, stale))
+        mend = f"Sayso's entries in {names} are missing or out of date."
+        return Finding(host.name, False, f"{mend} Run `sayso connect {host.name}`.")
+    agent = Client(*connection.address_of(host.name), patience=5).call("whoami")["agent"]
+    if (connection.marked_at(f"{host.name}.started") or 0) < credential.stat().st_mtime:
+        return Finding(host.name, True, f"{agent}; no hook has run yet. {NEXT_STEPS[host.name]}")
+    return Finding(host.name, True, f"{agent}; its hooks run")

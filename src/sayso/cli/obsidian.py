@@ -10,7 +10,8 @@ from pathlib import Path
 import click
 
 import sayso
-from sayso.cli.output import json_option, print_json, reporting_refusals, say
+from sayso.cli.changes import make, propose
+from sayso.cli.output import json_option, print_json, reporting_refusals, say, yes_option
 from sayso.client.address import Locator
 from sayso.model.errors import Invalid
 
@@ -19,8 +20,7 @@ PLUGIN_FILES = ("main.js", "manifest.json", "styles.css")
 # Found by path, since importing the surface would import the hub.
 SHIPPED = Path(sayso.__file__).parent / "surfaces" / "obsidian" / "plugin"
 
-Changes = dict[Path, bytes | None]
-"""What each file should hold. None removes it."""
+_Files = dict[Path, bytes | None]
 
 
 def _about_a_vault(function: Callable[..., None]) -> click.Command:
@@ -28,8 +28,7 @@ def _about_a_vault(function: Callable[..., None]) -> click.Command:
     config_dir = click.option(
         "--config-dir", default=".obsidian", show_default=True, help="The vault's settings folder."
     )
-    yes = click.option("--yes", "-y", is_flag=True, help="Ask nothing.")
-    return click.command("obsidian")(vault(config_dir(yes(json_option(function)))))
+    return click.command("obsidian")(vault(config_dir(yes_option(json_option(function)))))
 
 
 @_about_a_vault
@@ -40,11 +39,11 @@ def connect(vault: Path, config_dir: str, url: str | None, yes: bool, as_json: b
         folder, enabled_file = _places(vault, config_dir)
         enabled = _enabled_plugins(enabled_file)
         address = Locator(url, token="").locate()[0].url
-        changes: Changes = {folder / name: (SHIPPED / name).read_bytes() for name in PLUGIN_FILES}
+        changes: _Files = {folder / name: (SHIPPED / name).read_bytes() for name in PLUGIN_FILES}
         changes[folder / "data.json"] = _as_json({"url": address})
         if PLUGIN_ID not in enabled:
             changes[enabled_file] = _as_json([*enabled, PLUGIN_ID])
-        changed = _apply(changes, yes)
+        changed = make(propose(changes, yes=yes))
     if as_json:
         print_json({"plugin": str(folder), "url": address, "changed": changed})
     elif changed:
@@ -62,10 +61,10 @@ def disconnect(vault: Path, config_dir: str, yes: bool, as_json: bool) -> None:
     with reporting_refusals(as_json):
         folder, enabled_file = _places(vault, config_dir)
         enabled = _enabled_plugins(enabled_file)
-        changes: Changes = {folder / name: None for name in (*PLUGIN_FILES, "data.json")}
+        changes: _Files = {folder / name: None for name in (*PLUGIN_FILES, "data.json")}
         if PLUGIN_ID in enabled:
             changes[enabled_file] = _as_json([each for each in enabled if each != PLUGIN_ID])
-        changed = _apply(changes, yes)
+        changed = make(propose(changes, yes=yes))
     if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
         folder.rmdir()
     if as_json:
@@ -101,34 +100,3 @@ def _enabled_plugins(path: Path) -> list[object]:
 
 def _as_json(value: object) -> bytes:
     return json.dumps(value, indent=2).encode()
-
-
-def _apply(wanted: Changes, yes: bool) -> list[str]:
-    """Show what differs, ask, and change it. Returns the files that changed."""
-    try:
-        changes = {path: new for path, new in wanted.items() if new != _held(path)}
-        for path, new in changes.items():
-            verb = "Remove" if new is None else "Update" if path.exists() else "Create"
-            say(f"{verb} {path}", err=True)
-        if changes and not yes:
-            click.confirm("Go ahead?", default=True, abort=True, err=True)
-        for path, new in changes.items():
-            if new is None:
-                path.unlink()
-            else:
-                _replace(path.resolve(), new)  # Vaults often share their settings by links.
-    except OSError as error:
-        raise Invalid(f"Cannot change the vault: {error}.") from None
-    return [str(path) for path in changes]
-
-
-def _held(path: Path) -> bytes | None:
-    return path.read_bytes() if path.exists() else None
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """In one step, since Obsidian or a sync program may be reading."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.sayso")
-    draft.write_bytes(content)
-    draft.replace(path)

@@ -14,9 +14,9 @@ from sayso.model import limits
 from sayso.model.errors import Invalid, SaysoError, TooLarge
 
 NO, WRONG_USAGE, PENDING, ENDED, REFUSED, INTERRUPTED = 1, 2, 3, 4, 5, 130
-OVERNIGHT_SECONDS = 24 * 3600
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Ask nothing.")
 
 
 class Seconds(click.FloatRange):
@@ -35,7 +35,7 @@ timeout_option = click.option(
 overnight_ttl_option = click.option(
     "--ttl",
     type=Seconds(min=0, min_open=True),
-    default=OVERNIGHT_SECONDS,
+    default=limits.OVERNIGHT_SECONDS,
     help="How long it can be answered.  [default: 24 hours]",
 )
 

@@ -5,10 +5,8 @@ import os
 import click
 
 from sayso import home
-from sayso.cli.output import json_option, print_json, reporting_refusals, say
+from sayso.cli.output import json_option, print_json, reporting_refusals, say, yes_option
 from sayso.cli.pairing import machine_name, pair
-
-_yes_option = click.option("--yes", "-y", is_flag=True, help="Ask nothing.")
 
 
 @click.command("hub")
@@ -20,7 +18,7 @@ _yes_option = click.option("--yes", "-y", is_flag=True, help="Ask nothing.")
     default="agent",
     help="An assistant may also read your inbox.  [default: agent]",
 )
-@_yes_option
+@yes_option
 @json_option
 def connect(url: str, name: str | None, role: str, yes: bool, as_json: bool) -> None:
     """Pair this machine with a remote hub, and use it from now on."""
@@ -40,7 +38,7 @@ def connect(url: str, name: str | None, role: str, yes: bool, as_json: bool) -> 
 
 
 @click.command("hub")
-@_yes_option
+@yes_option
 @json_option
 def disconnect(yes: bool, as_json: bool) -> None:
     """Forget the remote hub, and use this machine's own again."""

@@ -5,24 +5,22 @@ import webbrowser
 
 import click
 
-from sayso.cli.output import json_option, print_json, reporting_refusals, say
+from sayso.cli.output import json_option, print_json, reporting_refusals, say, yes_option
 from sayso.client.clients import Client
-
-_yes_option = click.option("--yes", "-y", is_flag=True, expose_value=False, help="Ask nothing.")
 
 
 @click.command("telegram")
-@_yes_option
+@yes_option
 @json_option
-def connect(as_json: bool) -> None:
+def connect(yes: bool, as_json: bool) -> None:
     """Open the dashboard's page that links Telegram."""
     _open_page("Link Telegram on this page:", as_json)
 
 
 @click.command("telegram")
-@_yes_option
+@yes_option
 @json_option
-def disconnect(as_json: bool) -> None:
+def disconnect(yes: bool, as_json: bool) -> None:
     """Open the dashboard's page that unlinks Telegram."""
     _open_page("Unlink Telegram on this page:", as_json)
 

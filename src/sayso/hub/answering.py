@@ -12,6 +12,7 @@ from sayso.model.answers import parse_answer
 from sayso.model.errors import Invalid
 from sayso.model.params import Minutes, Name, Note, Params, Project
 from sayso.model.records import Ending, Record, Response, Terms
+from sayso.model.text import LEFT_TO_THE_TERMINAL
 from sayso.store import inbox
 from sayso.store.sql import Transaction
 
@@ -37,7 +38,7 @@ def respond(tx: Transaction, person: Caller, answer: Answer) -> Record:
     if answer.to_terminal:
         if not record.content.terminal:
             raise Invalid("No terminal is waiting for this request.")
-        settle(tx, [record], "cancelled", Ending(at=tx.now, note="left to the terminal"), person)
+        settle(tx, [record], "cancelled", Ending(at=tx.now, note=LEFT_TO_THE_TERMINAL), person)
         return record
     value = parse_answer(record.content, answer.value)
     note = answer.note.strip() or None if answer.note else None

@@ -172,7 +172,9 @@ async def ask(call: Call, params: ConsentRequest, terms: Terms, ways: granting.W
         response_type="choice",
         choices=[Choice(key=key) for key in (*terms.modes, "deny")],
         callback=params.callback,
-        callback_session_id=params.callback_session_id or call.session,
+        # A host's prompt is over when its hook stops waiting, so a late outcome is no news.
+        callback_session_id=params.callback_session_id
+        or (None if params.terminal else call.session),
         terminal=params.terminal,
         consent=terms,
     )

@@ -3,6 +3,9 @@
 import re
 import unicodedata
 
+LEFT_TO_THE_TERMINAL = "left to the terminal"
+"""The note on a card that its person handed back."""
+
 _NOT_PLAIN_ASCII = re.compile(r"[^\t\n\x20-\x7e]")
 _HIDDEN_CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp", "Zs"}
 # Letters and marks by category, yet drawn as nothing.

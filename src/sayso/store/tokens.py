@@ -14,7 +14,9 @@ from sayso.store.sql import Transaction, arg
 from sayso.store.tables import agents, pairings, people, signin_links, tokens
 
 _TOKENS = select(tokens, agents.c.person, agents.c.name).join_from(tokens, agents)
-_BY_HASH = _TOKENS.join(people, people.c.id == agents.c.person).where(tokens.c.hash == arg("hash"), ~people.c.disabled)
+_BY_HASH = _TOKENS.join(people, people.c.id == agents.c.person).where(
+    tokens.c.hash == arg("hash"), ~people.c.disabled
+)
 
 
 @dataclass(frozen=True, slots=True)

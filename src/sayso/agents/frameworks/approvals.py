@@ -16,13 +16,13 @@ from sayso.client.clients import AsyncClient, BaseClient
 from sayso.client.fields import ConsentTerms
 from sayso.client.gate import current_scope
 from sayso.client.outcomes import Consent, ConsentDenied, ConsentPending
+from sayso.model import limits
 from sayso.model.errors import Conflict, Invalid, TooLarge, Unavailable
 from sayso.model.ids import digest
 from sayso.model.text import shorten
 
 log = logging.getLogger(__name__)
 
-_OVERNIGHT_SECONDS = 24 * 3600
 _NOT_RUN = "This call was not approved, and did not run."
 _LOST_CLAIMS = {
     "taken": "An earlier attempt already started this call, so it was not run again. "
@@ -103,7 +103,7 @@ class Approvals:
         except Invalid:
             return Refusal(f"{_NOT_RUN} Its arguments are nested too deep, or are not plain data.")
         terms: dict[str, Any] = {
-            "ttl_seconds": _OVERNIGHT_SECONDS,
+            "ttl_seconds": limits.OVERNIGHT_SECONDS,
             **self._terms,
             **self._per_tool.get(call.name, {}),
             "idempotency_key": digest([call.turn, call.id, call.name, context]),

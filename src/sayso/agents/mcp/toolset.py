@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Protocol
 
+from sayso.agents.hosts.notes import Notes
+from sayso.agents.hosts.process import host_process
 from sayso.client.toolbox import Toolbox
 from sayso.client.tools import Tool, capabilities_section
 from sayso.client.transport import Json
@@ -58,5 +60,6 @@ def session_in(meta: Meta) -> str | None:
 
 def session_of_host(meta: Meta) -> str | None:
     """For a server that the host started, and so shares its environment."""
+    # The environment names only the first session. Its hooks know which has taken its place.
     inherited = os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("SAYSO_SESSION")
-    return session_in(meta) or inherited or None
+    return session_in(meta) or Notes(host_process().identity).get("session") or inherited or None

@@ -123,7 +123,9 @@ class Ntfy(Surface):
     async def draw_burst(self, deliveries: Sequence[Delivery]) -> None:
         link = deliveries[0].link
         message = drawing.summary(deliveries, self.hub.url if self.takes_answers else None)
-        await self._publish(await self._settings_for(link), message | {"topic": link.config["topic"]})
+        await self._publish(
+            await self._settings_for(link), message | {"topic": link.config["topic"]}
+        )
 
     def routes(self) -> Sequence[BaseRoute]:
         return [Route("/answer", partial(buttons.pressed, self), methods=["POST"])]

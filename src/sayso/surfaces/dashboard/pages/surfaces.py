@@ -60,5 +60,10 @@ def _stage(link: Link | None) -> Stage:
 
 
 PAGE = Page(
-    "surfaces", "/surfaces", "Surfaces", "surface_list", _load, parts=[("/surfaces/progress", _progress)]
+    "surfaces",
+    "/surfaces",
+    "Surfaces",
+    "surface_list",
+    _load,
+    parts=[("/surfaces/progress", _progress)],
 )

@@ -1,0 +1,141 @@
+"""What the hook does at each moment of a session."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from sayso.agents.hook import cards
+from sayso.agents.hook.session import REST_SECONDS, Session
+from sayso.agents.hosts import connection, notes
+from sayso.agents.hosts.process import host_process
+from sayso.agents.hosts.prompts import Json
+from sayso.channels import Channels, ContextSync, to_text
+from sayso.channels.mail import WAIT_SECONDS
+from sayso.client.caller import new_key
+from sayso.model import limits
+from sayso.model.errors import SaysoError, Unavailable
+
+LONG_TURN_SECONDS = 120
+_LAST_WORDS = 2000
+
+
+def respond(session: Session) -> Json:
+    host, event = session.host, session.event
+    if event.moment == "permission":
+        return _relay(session)
+    said: list[str] = []
+    if event.moment == "tool":
+        said = [f"Your person approved this with a note: {n}" for n in cards.after_tool(session)]
+    elif event.raw.get("source") != "compact":  # That happens in the middle of a turn.
+        cards.after_turn(session)
+    if event.subagent:
+        pass  # News shown to it would never reach the conversation.
+    elif event.moment in ("stop", "halt"):
+        return _end_turn(session)
+    elif event.moment == "end":
+        session.notes.drop("sleeper")
+    elif event.moment != "subagent_stop":
+        if event.moment == "start":
+            _start(session)
+        if event.moment == "prompt":
+            _begin_turn(session)
+        said += filter(None, [_news(session, _mail(session))])
+    return host.context(event, "\n\n".join(said)) if said else {}
+
+
+def wait_for_mail(session: Session) -> str | None:
+    """Runs in the background while a session is idle, until it is no longer."""
+    me, cursor, deadline = new_key(), None, time.monotonic() + limits.OVERNIGHT_SECONDS
+    session.notes.put("sleeper", me)
+
+    def is_idle() -> bool:
+        return session.notes.get("sleeper") == me and not session.is_orphaned()
+
+    while is_idle() and time.monotonic() < deadline:
+        try:
+            wait = {"timeout_seconds": WAIT_SECONDS, "after": cursor}
+            mail = session.client.call("email", wait, action="check")
+        except Unavailable:
+            time.sleep(REST_SECONDS)
+            continue
+        if is_idle() and (news := _news(session, mail, for_mail_only=True)):
+            return news
+        cursor = mail["cursor"]
+    return None
+
+
+def _relay(session: Session) -> Json:
+    from sayso.agents.hook.relay import Relay
+
+    return session.host.handed_back() if connection.is_here() else Relay(session).reply()
+
+
+def _start(session: Session) -> None:
+    event, source = session.event, session.event.raw.get("source")
+    if source != "compact":
+        session.notes.put("folder", event.cwd)
+    if source != "startup" or not session.host.names_first_session:
+        notes.Notes(host_process().identity).put("session", event.session)
+    if source in ("clear", "compact"):
+        _sync(session).reset()
+    notes.forget_old_sessions()
+    connection.mark(f"{session.host.name}.started")
+
+
+def _begin_turn(session: Session) -> None:
+    session.notes.drop("sleeper")
+    # Gemini takes what continues a turn for a new prompt.
+    if session.event.raw.get("prompt") != session.notes.get("continued with") or not (
+        session.notes.get("turn")
+    ):
+        session.notes.put("turn", time.time())
+
+
+def _end_turn(session: Session) -> Json:
+    if session.event.moment == "stop" and (
+        news := _news(session, _mail(session), for_mail_only=True)
+    ):
+        session.notes.put("continued with", news)
+        return session.host.carry_on(news)
+    began = session.notes.get("turn")
+    session.notes.drop("turn")
+    long = float(os.environ.get("SAYSO_LONG_TURN_SECONDS") or LONG_TURN_SECONDS)
+    if began and (seconds := time.time() - began) >= long:
+        _tell_of_the_end(session, seconds)
+    return {}
+
+
+def _tell_of_the_end(session: Session, seconds: float) -> None:
+    from sayso.model.text import shorten
+
+    verb = "finished" if session.event.moment == "stop" else "stopped with an error"
+    took = f"{seconds / 60:.0f} min" if seconds >= 60 else f"{seconds:.0f} s"
+    words = shorten(session.host.last_words(session.event), _LAST_WORDS)
+    session.quickly(
+        "notification_send",
+        title=f"{session.host.title} {verb} after {took}",
+        body=words.replace("\0", "").encode(errors="replace").decode(),
+        category="task_completed",
+        surfaces=["dashboard"] if connection.is_here() else None,
+    )
+
+
+def _mail(session: Session) -> Json | None:
+    with suppress(SaysoError):
+        return session.quickly("email", action="check")
+    return None
+
+
+def _sync(session: Session) -> ContextSync:
+    channels = Channels(os.environ.get("SAYSO_DIR") or Path(session.folder))
+    return ContextSync(channels, session=session.event.session)
+
+
+def _news(session: Session, mail: Json | None, *, for_mail_only: bool = False) -> str | None:
+    """A busy channel must not keep a turn from ending, so only mail continues one."""
+    sync = _sync(session)
+    if for_mail_only and not (mail and sync.has_new(mail)):
+        return None
+    block = sync.news(mail)
+    return f"Sayso has news for this session: {to_text(block)}" if block else None

@@ -1,0 +1,56 @@
+"""The command. To a host, exit status 2 means "block", so no failure may end that way."""
+
+import json
+import os
+import sys
+
+from sayso.agents.hook import flow
+from sayso.agents.hook.session import Session
+from sayso.agents.hosts import HOSTS
+from sayso.agents.hosts.base import Event, Host, Moment
+from sayso.agents.hosts.prompts import Json
+from sayso.model.errors import SaysoError
+
+WAKES_THE_MODEL = 2
+
+_USAGE = f"""Usage: sayso-hook {"|".join(HOSTS)} [--home FOLDER] [--wake]
+
+A host calls this with an event as JSON on standard input. `sayso connect HOST` sets that up."""
+
+
+def main() -> None:
+    # Importing a parser of options would take longer than asking the hub.
+    arguments = [each for each in sys.argv[1:] if each != "--wake"]
+    match arguments:
+        case [name] if name in HOSTS:
+            pass
+        case [name, "--home", folder] if name in HOSTS:
+            os.environ["SAYSO_HOME"] = folder
+        case ["-h" | "--help"]:
+            print(_USAGE)
+            return
+        case _:
+            sys.exit(_USAGE)
+    if reply := _reply(HOSTS[name], wake="--wake" in sys.argv):
+        print(json.dumps(reply))
+
+
+def _reply(host: Host, wake: bool) -> Json:
+    moment: Moment | None = "permission"  # An event that cannot be read may be one.
+    try:
+        raw = json.loads(sys.stdin.buffer.read())
+        if (moment := host.moments.get(raw["hook_event_name"])) is None:
+            return {}
+        session = Session(host, Event.read(moment, raw))
+        if not wake:
+            return flow.respond(session)
+        if news := flow.wait_for_mail(session):
+            sys.stderr.buffer.write(news.encode())
+            sys.exit(WAKES_THE_MODEL)
+        return {}
+    except Exception as error:
+        if moment != "permission":
+            return {}
+        # Its text might quote the event, and so a secret.
+        unreadable = f"This event could not be read ({type(error).__name__})."
+        return host.undecided(error.message if isinstance(error, SaysoError) else unreadable)

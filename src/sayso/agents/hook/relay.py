@@ -1,0 +1,146 @@
+"""A host's prompt, put to the person. Only their own answer or grant ever allows."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import monotonic
+
+from sayso.agents.hook import cards
+from sayso.agents.hook.session import Session
+from sayso.agents.hosts.base import Decision
+from sayso.agents.hosts.prompts import Json, Permission, Questions
+from sayso.client.caller import new_key
+from sayso.client.network import finish
+from sayso.model import limits
+from sayso.model.errors import Unavailable
+from sayso.model.text import LEFT_TO_THE_TERMINAL
+
+OUTAGE_SECONDS = 10
+"""Long enough for a restart of the hub. After that, a terminal that is held up is let go."""
+
+_LOOK_UP_SECONDS = 5
+"""How often a waiting hook sees whether its host and its hub are still there."""
+_STOP_SIGNALS = [getattr(signal, n) for n in ("SIGTERM", "SIGINT", "SIGHUP") if hasattr(signal, n)]
+
+
+class _Undecided(Exception):
+    """The card ended with no answer, or the host no longer waits for this hook."""
+
+
+class _HandedBack(Exception):
+    """The person chose the terminal."""
+
+
+class Relay:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._deadline = monotonic() + limits.OVERNIGHT_SECONDS
+        self._waiting = self._stopped = False
+
+    def reply(self) -> Json:
+        host, event = self._session.host, self._session.event
+        for number in _STOP_SIGNALS:
+            signal.signal(number, self._stop)
+        prompt = host.prompt(event)
+        try:
+            decision = self._ask(prompt) if isinstance(prompt, Questions) else self._seek(prompt)
+        except _HandedBack:
+            return host.handed_back()
+        except _Undecided:
+            return host.undecided()
+        return host.decided(event, decision)
+
+    def _seek(self, permission: Permission) -> Decision:
+        reason = str(permission.reason or "").strip()[: limits.NOTE_CHARS]
+        asking = {
+            "operation": permission.operation,
+            "context": permission.context,
+            "reason": reason or "(It gave no reason.)",
+            "modes": ["once"] if permission.once_only else None,
+        }
+        verdict: Json = {"status": "used"}
+        while verdict["status"] == "used":  # An identical call shared the card, and spent it.
+            key = {"idempotency_key": new_key()}
+            verdict = self._send("consent_request", asking | key)
+            if verdict["status"] == "pending":
+                card = {"request_id": verdict["request_id"]}
+                with self._held(verdict["request_id"]):
+                    self._wait(verdict["request_id"])
+                    verdict = self._insist("consent_request_resolve", card | key)
+        note = verdict.get("note")
+        if verdict["status"] == "granted":
+            cards.note(self._session, use_id=verdict["use_id"], note=note)
+            return Decision(True)
+        if verdict["status"] == "denied":
+            return Decision(False, note)
+        raise _unanswered(verdict)
+
+    def _ask(self, questions: Questions) -> Decision:
+        answers = []
+        for request in questions.requests:
+            request_id = self._send("request_send", request)["request_id"]
+            with self._held(request_id):
+                answer = self._wait(request_id)
+            if answer["status"] != "responded":
+                raise _unanswered(answer)
+            if answer["value"] is False:
+                return Decision(False, answer["note"])
+            if answer["value"] is True and answer["note"]:
+                cards.note(self._session, note=answer["note"])
+            answers.append(answer)
+        if not answers:
+            raise _Undecided
+        return Decision(True, answers=tuple(answers))
+
+    def _send(self, capability: str, params: Json) -> Json:
+        lasts = max(self._deadline - monotonic(), 1)
+        return self._session.client.call(
+            capability, params, terminal=True, ttl_seconds=round(lasts)
+        )
+
+    @contextmanager
+    def _held(self, request_id: str) -> Iterator[None]:
+        """A card is open only while this hook waits. If it is killed, the next one withdraws it."""
+        name = cards.note(self._session, request_id=request_id)
+        try:
+            yield
+        except BaseException:
+            cards.withdraw(self._session, name, request_id, cards.IN_THE_TERMINAL)
+            raise
+        self._session.notes.drop(name)
+
+    def _wait(self, request_id: str) -> Json:
+        polling = {"request_id": request_id, "timeout_seconds": _LOOK_UP_SECONDS}
+        self._waiting = True
+        try:
+            while not self._is_abandoned():
+                outcome = self._insist("request_poll", polling)
+                if outcome["status"] != "timeout" and not self._is_abandoned():
+                    return outcome
+            raise _Undecided
+        finally:
+            self._waiting = False
+
+    def _insist(self, capability: str, params: Json) -> Json:
+        while True:
+            until = monotonic() + _LOOK_UP_SECONDS + OUTAGE_SECONDS
+            try:
+                return finish(self._session.client.caller.call(capability, params, until))
+            except Unavailable:
+                holds_nobody_up = self._session.host.prompts_meanwhile and until < self._deadline
+                if self._is_abandoned() or not holds_nobody_up:
+                    raise
+
+    def _is_abandoned(self) -> bool:
+        return self._stopped or self._session.is_orphaned()
+
+    def _stop(self, *_: object) -> None:
+        """A card that is being sent is seen through, so that it can be withdrawn."""
+        self._stopped = True
+        if self._waiting:
+            self._waiting = False
+            raise _Undecided
+
+
+def _unanswered(outcome: Json) -> Exception:
+    return _HandedBack() if outcome.get("note") == LEFT_TO_THE_TERMINAL else _Undecided()

@@ -1,0 +1,53 @@
+"""One call of the hook: its event, its session's notes, and the hub."""
+
+import os
+import time
+from functools import cached_property
+from pathlib import Path
+
+from sayso.agents.hosts import connection
+from sayso.agents.hosts.base import Event, Host
+from sayso.agents.hosts.notes import Notes
+from sayso.agents.hosts.prompts import Json
+from sayso.client.address import project_of
+from sayso.client.clients import Client
+from sayso.client.transport import NotSent
+from sayso.model.errors import Unavailable
+
+QUICK_SECONDS = 1
+REST_SECONDS = 30
+
+
+class Session:
+    def __init__(self, host: Host, event: Event) -> None:
+        self.host, self.event = host, event
+        self.notes = Notes(event.session)
+        self._parent = os.getppid()
+
+    @cached_property
+    def folder(self) -> str:
+        """Where it began, as its MCP server did. An event's `cwd` follows each `cd`."""
+        return str(self.notes.get("folder") or self.event.cwd)
+
+    @cached_property
+    def client(self) -> Client:
+        project = os.environ.get("SAYSO_PROJECT") or project_of(Path(self.folder))
+        url, token = connection.address_of(self.host.name)
+        client = Client(url, token, session=self.event.session, project=project, patience=3)
+        return client.for_model()
+
+    def is_orphaned(self) -> bool:
+        """A host that is killed sends its hooks no signal."""
+        return os.getppid() != self._parent
+
+    def quickly(self, capability: str, /, **params: object) -> Json:
+        """A call that the terminal waits for. A hub that holds one up is left alone for a while."""
+        slow, start = f"{self.host.name}.slow", time.time()
+        if 0 <= start - (connection.marked_at(slow) or 0) < REST_SECONDS:
+            raise Unavailable("The hub was slow a moment ago.")
+        try:
+            return Client.like(self.client, patience=QUICK_SECONDS).call(capability, params)
+        except Unavailable as error:
+            if not isinstance(error, NotSent) or time.time() - start > QUICK_SECONDS / 2:
+                connection.mark(slow)
+            raise

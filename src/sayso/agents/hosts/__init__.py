@@ -1,0 +1,8 @@
+"""Claude Code, Codex and Gemini CLI: what each says and understands, and where its settings are."""
+
+from sayso.agents.hosts.base import Host
+from sayso.agents.hosts.claude_code import ClaudeCode
+from sayso.agents.hosts.codex import Codex
+from sayso.agents.hosts.gemini import Gemini
+
+HOSTS: dict[str, Host] = {host.name: host for host in (ClaudeCode(), Codex(), Gemini())}

@@ -1,0 +1,51 @@
+"""What one call of the hook leaves for the next, and for the host's MCP server."""
+
+import json
+import time
+from contextlib import suppress
+from typing import Any
+
+from sayso.channels.folder import Folder
+from sayso.channels.memory import SESSION_SECONDS
+from sayso.channels.sections import digest
+from sayso.home import home_path
+from sayso.model.errors import SaysoError
+
+
+class Notes:
+    """A file for each, so that hooks which run side by side need no lock.
+
+    No decision rests on a note, so one that cannot be kept is let go.
+    """
+
+    def __init__(self, subject: str) -> None:
+        self._home = home_path()
+        self._folder = Folder(self._home / "sessions" / digest(subject))
+
+    def get(self, name: str) -> Any:
+        with suppress(SaysoError, OSError, ValueError):
+            return json.loads(self._folder.read(name) or b"null")
+        return None
+
+    def named(self, prefix: str) -> dict[str, Any]:
+        names = (name for name in self._folder.names() if name.startswith(prefix))
+        return {name: note for name in names if (note := self.get(name))}
+
+    def put(self, name: str, note: object) -> None:
+        with suppress(SaysoError, OSError):
+            self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._folder.create()
+            self._folder.write(name, json.dumps(note).encode())
+
+    def drop(self, name: str) -> None:
+        with suppress(OSError):
+            self._folder.remove(name)
+
+
+def forget_old_sessions() -> None:
+    import shutil
+
+    with suppress(OSError):
+        for folder in (home_path() / "sessions").iterdir():
+            if folder.stat().st_mtime < time.time() - SESSION_SECONDS:
+                shutil.rmtree(folder)

@@ -1,0 +1,81 @@
+"""What a host wants its person to decide, in the hub's terms."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sayso.model import limits
+
+Json = dict[str, Any]
+
+_LONGEST_COMPARED = 100_000
+"""Bytes. A diff's time grows with the square of its length."""
+
+
+class Permission(NamedTuple):
+    operation: str
+    context: Json
+    """All that decides what the call does. An approval binds to it."""
+    reason: str | None = None
+    once_only: bool = False
+
+
+class Questions(NamedTuple):
+    requests: list[Json]
+    """The parameters of a `request_send` for each, to be asked in turn."""
+
+
+Prompt = Permission | Questions
+
+
+def shell(arguments: Json, cwd: str, *, ignoring: tuple[str, ...] = ()) -> Permission:
+    if not isinstance(arguments["command"], str):
+        raise TypeError("the command is not text")
+    context = _without(arguments, "description", *ignoring) | {"cwd": cwd}
+    return Permission("host.shell", context, arguments.get("description"))
+
+
+def edit(path: str, change: Json, reason: str | None = None) -> Permission:
+    """`path` is followed through links, or one inside an allowed folder could lead out of it."""
+    return Permission("host.edit", {**change, "path": os.path.realpath(path)}, reason)
+
+
+def file_tool(arguments: Json, cwd: str, reason: str = "") -> Permission:
+    """A tool that takes `file_path`, with `content` or a replacement. `reason` names its prose."""
+    path = Path(cwd, arguments["file_path"]).expanduser()
+    change = _without(arguments, "file_path", reason)
+    if "content" in arguments:
+        change.pop("content", None)
+        change["diff"] = _rewriting(path, arguments["content"])
+    return edit(str(path), change, arguments.get(reason))
+
+
+def other(tool: str, arguments: Json) -> Permission:
+    """A lasting grant would cover any arguments, which is too much for a tool that runs code."""
+    return Permission(tool, arguments, once_only=not {"command", "code"}.isdisjoint(arguments))
+
+
+def as_title(text: str) -> tuple[str, str]:
+    """A title, and the whole text if that was too long for one."""
+    line = " ".join(text.split())
+    if len(line) <= limits.TITLE_CHARS:
+        return line, ""
+    return line[: limits.TITLE_CHARS - 1] + "…", text
+
+
+def _without(arguments: Json, *names: str) -> Json:
+    """An option that is off is the same as one left out."""
+    given = ((k, v) for k, v in arguments.items() if v is not None and v is not False)
+    return {name: value for name, value in given if name not in names}
+
+
+def _rewriting(path: Path, content: str) -> str:
+    from difflib import unified_diff
+
+    before, label = [], "(a new file)"
+    if path.exists():
+        label = "(all that it holds now)"
+        if path.is_file() and max(path.stat().st_size, len(content)) <= _LONGEST_COMPARED:
+            before, label = path.read_bytes().decode(errors="replace").split("\n"), "now"
+    lines = unified_diff(before, content.split("\n"), label, "afterwards", lineterm="")
+    return "\n".join(lines) or "(no change)"

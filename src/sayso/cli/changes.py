@@ -1,0 +1,72 @@
+"""Changing files that belong to the user and another program."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from difflib import unified_diff
+from pathlib import Path
+
+import click
+
+from sayso.cli.output import say
+from sayso.model.errors import Invalid
+
+Changes = Mapping[Path, bytes | None]
+"""What each file should hold. None removes it."""
+
+
+def propose(wanted: Changes, *, yes: bool, by_line: bool = False) -> Changes:
+    """Show what differs, and ask. Returns that."""
+    with _naming_the_cause():
+        changes = {path: new for path, new in wanted.items() if new != _held(path)}
+        for path, new in changes.items():
+            verb = "Remove" if new is None else "Update" if path.exists() else "Create"
+            say(f"{verb} {path}", err=True)
+            if by_line:
+                _show_lines(_held(path) or b"", new or b"")
+    if changes and not yes:
+        click.confirm("Go ahead?", default=True, abort=True, err=True)
+    return changes
+
+
+def make(changes: Changes) -> list[str]:
+    with _naming_the_cause():
+        for path, new in changes.items():
+            if new is None:
+                path.unlink()
+            else:
+                _replace(path.resolve(), new)  # Settings are often shared by links.
+    return [str(path) for path in changes]
+
+
+def _show_lines(old: bytes, new: bytes) -> None:
+    from sayso.model.text import mask_secrets, shorten, visible
+
+    sides = (side.decode("utf-8-sig").splitlines() for side in (old, new))
+    for line in list(unified_diff(next(sides), next(sides), n=0, lineterm=""))[2:]:
+        if not line.startswith("@@"):
+            shown = shorten(mask_secrets(visible(line)), 300)
+            click.secho(f"  {shown}", fg="green" if line[0] == "+" else "red", err=True)
+
+
+def _held(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """In one step, since the program may be reading. The file may hold secrets of its own."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.sayso")
+    draft.touch(mode=0o600)
+    draft.write_bytes(content)
+    if path.exists():
+        shutil.copymode(path, draft)
+    draft.replace(path)
+
+
+@contextmanager
+def _naming_the_cause() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Invalid(f"Cannot change a file: {error}.") from None

@@ -1,0 +1,66 @@
+"""A model on loopback that makes the calls of a script, for the real Codex and Gemini CLIs."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class ScriptedModel(ThreadingHTTPServer):
+    """A step is a tool's name and arguments, None to end the turn, or a function that gives one."""
+
+    def __init__(self, script):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.steps = iter(script)
+        self.heard = []
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+def _responses_api(step, number):
+    if step:
+        server, _, tool = step[0].rpartition("/")
+        item = {"type": "function_call", "call_id": f"c{number}", "name": tool}
+        item |= {
+            "arguments": json.dumps(step[1]),
+            **({"namespace": f"mcp__{server}"} if server else {}),
+        }
+    else:
+        item = {"type": "message", "role": "assistant", "id": f"m{number}"}
+        item["content"] = [{"type": "output_text", "text": "That is all."}]
+    yield {"type": "response.output_item.done", "item": item}
+    yield {"type": "response.completed", "response": {"id": f"r{number}"}}
+
+
+def _gemini_api(step, number):
+    part = {"text": "That is all."}
+    if step:
+        name = f"mcp_{step[0].replace('/', '_')}" if "/" in step[0] else step[0]
+        part = {"functionCall": {"name": name, "args": step[1]}}
+    yield {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["content-length"])).decode()
+        apis = {"/responses": _responses_api, ":streamGenerateContent": _gemini_api}
+        api = next((api for mark, api in apis.items() if mark in self.path), None)
+        if api is None:
+            self.send_error(404)
+            return
+        self.server.heard.append(body)
+        step = next(self.server.steps, None)
+        events = api(step() if callable(step) else step, len(self.server.heard))
+        self.send_response(200)
+        self.send_header("content-type", "text/event-stream")
+        self.end_headers()
+        self.wfile.write("".join(f"data: {json.dumps(event)}\n\n" for event in events).encode())
+
+    def log_message(self, *_):
+        pass

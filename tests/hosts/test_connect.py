@@ -1,0 +1,203 @@
+"""`sayso connect HOST`, in a home folder of the test's own."""
+
+import json
+import re
+import subprocess
+import tomllib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sayso.agents.setup.jsonc import Document
+from tests.support.hubs import OWNER_TOKEN, SAYSO
+
+THEIR_HOOKS = """{
+\t// Mine, from 2025
+\t"theme": "dark", /* "or": "light" */
+\t"hooks": {
+\t\t"SessionStart": [
+\t\t\t{"hooks": [{"type": "command", "command": "say 'http://hé' // hi"}]} // greets
+\t\t],
+\t\t"Custom": []
+\t},
+\t"permissions": {"allow": ["Bash(ls)"]},
+\t"mcpServers": {"theirs": {"command": "x"}}
+}
+"""
+THEIR_TOML = (
+    '# Mine\nmodel = "o"  # cheap\n\n[mcp_servers.theirs]\ncommand = "x"\n\n[tui]\nbell = true\n'
+)
+FILES = {
+    "claude-code": {".claude/settings.json": THEIR_HOOKS, ".claude.json": '{"numStartups":3}'},
+    "codex": {".codex/hooks.json": THEIR_HOOKS, ".codex/config.toml": THEIR_TOML},
+    "gemini": {".gemini/settings.json": THEIR_HOOKS},
+}
+
+
+@pytest.fixture
+def hub(sqlite_hub, monkeypatch):
+    monkeypatch.setenv("SAYSO_TOKEN", OWNER_TOKEN)
+    return sqlite_hub
+
+
+def write(user, files):
+    for name, text in files.items():
+        (user / name).parent.mkdir(exist_ok=True)
+        (user / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+
+
+def held(user):
+    return {str(p.relative_to(user)): p.read_bytes() for p in user.rglob("*") if p.is_file()}
+
+
+def settings(path):
+    return Document(path.read_text("utf-8-sig")).get()
+
+
+@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+@pytest.mark.parametrize("name", FILES)
+def test_twice_changes_nothing_and_disconnecting_leaves_every_byte(hub, sayso, user, name, saved):
+    write(user, {file: saved(text) for file, text in FILES[name].items()})
+    before = held(user)
+    first = sayso("connect", name, "--yes")
+    assert (first.exit_code, "sayso-hook" in first.stderr) == (0, True)
+    connected, tokens = held(user), hub.owner.token_list()
+    hooks = settings(user / next(iter(FILES[name])))["hooks"]
+    assert [len(hooks["SessionStart"]), hooks["Custom"]] == [2, []]
+    assert "greets" in connected[next(iter(FILES[name]))].decode()
+    assert not any(b"sayso_" in content for content in connected.values())
+
+    assert "Nothing was changed" in sayso("connect", name).stdout
+    assert (held(user), len(hub.owner.token_list()["tokens"])) == (connected, len(tokens["tokens"]))
+    assert sayso("disconnect", name, "--yes").exit_code == 0
+    assert held(user) == before
+    assert "not connected" in sayso("disconnect", name).stdout
+
+
+def test_the_hook_that_it_wrote_works_anywhere_as_an_agent_of_its_own(hub, sayso, user, project):
+    sayso("connect", "claude-code", "--yes")
+    hooks = settings(user / ".claude/settings.json")["hooks"]
+    [hook] = hooks["PermissionRequest"][0]["hooks"]
+    assert hook["timeout"] > 24 * 3600
+    assert hooks["Stop"][0]["hooks"][1]["asyncRewake"] is True
+    assert (user / ".claude.json").stat().st_mode & 0o077 == 0
+    hub.stop()
+    hub.settings = hub.settings.model_copy(update={"port": 0})
+    hub.start()
+
+    event = {"hook_event_name": "PermissionRequest", "session_id": "s", "cwd": str(project)}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(hook["command"], shell=True, env={}, **pipes) as process:
+        json.dump(event | {"tool_name": "WebFetch", "tool_input": {"url": "x"}}, process.stdin)
+        process.stdin.close()
+        card = hub.owner.next_card()
+        hub.owner.request_respond(request_id=card["notification_id"], value="once")
+        assert '"allow"' in process.stdout.read()
+    assert card["agent"].startswith("claude-code@")
+
+
+def test_it_shows_the_change_first_and_a_no_changes_nothing(hub, sayso, user):
+    tokens = len(hub.owner.token_list()["tokens"])
+    declined = sayso("connect", "codex", input="n\n")
+    assert (declined.exit_code, "+[mcp_servers.sayso]" in declined.stderr) == (1, True)
+    assert (held(user), len(hub.owner.token_list()["tokens"])) == ({}, tokens)
+    assert "/hooks" in sayso("connect", "codex", input="y\n").stdout
+
+
+def test_without_a_persons_token_it_pairs_by_a_code(sqlite_hub, user):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([SAYSO, "connect", "gemini", "--yes"], **pipes) as process:
+        next(line for line in process.stderr if "type this code" in line)
+        code = next(line for line in process.stderr if line.strip())
+        assert held(user) == {}
+        sqlite_hub.owner.pairing_approve(code=code.strip())
+        assert "--gate run_shell_command" in process.stdout.read()
+    assert "BeforeTool" not in settings(user / ".gemini/settings.json")["hooks"]
+
+
+def test_gemini_keeps_its_gates_until_others_are_named(hub, sayso, user):
+    def gated(*options):
+        sayso("connect", "gemini", "--yes", *options)
+        groups = settings(user / ".gemini/settings.json")["hooks"].get("BeforeTool", [])
+        tools = ["write_file", "replace", "mcp_shop_refund", "mcp_x_replace"]
+        return [tool for tool in tools if any(re.search(g["matcher"], tool) for g in groups)]
+
+    assert gated("--gate", "replace,mcp_shop_*") == ["replace", "mcp_shop_refund"]
+    assert gated() == ["replace", "mcp_shop_refund"]
+    assert gated("--gate", "write_file") == ["write_file"]
+    assert gated("--no-gates") == []
+
+
+def test_what_the_user_added_to_its_server_stays(hub, sayso, user):
+    sayso("connect", "codex", "--yes")
+    config = user / ".codex/config.toml"
+    moved = config.read_text().replace(str(SAYSO), "/old/sayso")
+    config.write_text(moved.replace('"codex"]', '"codex", "--app", "a:b"]  # my tools'))
+    assert "out of date" in sayso("doctor").stdout
+    sayso("connect", "codex", "--yes")
+    server = tomllib.loads(config.read_text())["mcp_servers"]["sayso"]
+    assert (server["command"], server["args"][3:]) == (str(SAYSO), ["--app", "a:b"])
+    assert "# my tools" in config.read_text()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{\n"a": 1,\n}', "line 3"),
+        ("[]", "JSON object"),
+        ('{"hooks": []}', "laid out"),
+        ('{"hooks": {"SessionStart": {"a": 1}}}', "not a list"),
+        ('{"mcpServers": {"sayso": {"command": "mine"}}}', "of your own"),
+        ("{}".encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_a_file_that_it_cannot_change_is_named_and_left(hub, sayso, user, content, cause):
+    write(user, {".gemini/settings.json": content})
+    before = held(user)
+    refused = sayso("connect", "gemini", "--yes")
+    assert (refused.exit_code, held(user)) == (5, before)
+    assert "settings.json" in refused.stderr
+    assert cause in refused.stderr
+
+
+def test_doctor_follows_a_host_from_connecting_to_revoking(hub, sayso, host):
+    def finding():
+        checks = json.loads(sayso("doctor", "--json").stdout)["checks"]
+        return next((check["ok"], check["says"]) for check in checks if check["part"] == "codex")
+
+    sayso("connect", "codex", "--yes")
+    assert "/hooks" in finding()[1]
+    host("codex").fire("SessionStart", source="startup")
+    assert finding()[1].endswith("its hooks run")
+    [token] = [t for t in hub.owner.token_list()["tokens"] if t["name"].startswith("codex@")]
+    hub.owner.token_revoke(token_id=token["token_id"])
+    assert finding() == (False, "The hub does not know its token. Run `sayso connect codex`.")
+    sayso("connect", "codex")
+    assert finding()[0]
+
+
+def test_any_other_host_gets_the_snippet_and_a_slip_a_suggestion(sayso):
+    server = json.loads(sayso("connect", "cursor").stdout)["mcpServers"]["sayso"]
+    assert (server["command"], server["args"]) == (str(SAYSO), ["mcp"])
+    slip = sayso("connect", "claude")
+    assert (slip.exit_code, "claude-code" in slip.stderr) == (2, True)
+
+
+GAPS = st.sampled_from(["", " ", "\n  ", "\r\n", " // a, }\n", ' /* "b": [ */ '])
+VALUES = st.sampled_from(["1", '"// no comment"', "[]", '{"x": [1, {}]}', '"é\\""'])
+
+
+@given(st.lists(st.tuples(GAPS, VALUES, GAPS), min_size=1, max_size=4))
+def test_adding_and_removing_restores_any_layout(members):
+    pairs = (f'{before}"k{n}": {value}{after}' for n, (before, value, after) in enumerate(members))
+    text = "{" + ",".join(pairs) + "}"
+    document = Document(text)
+    value = document.get()
+    document.append("hooks", "Stop", value={"a": 1})
+    assert document.get() == value | {"hooks": {"Stop": [{"a": 1}]}}
+    document.remove("hooks", "Stop", 0)
+    assert str(document) == text
+    document.remove("k0")
+    assert document.get() == {key: each for key, each in value.items() if key != "k0"}
+    assert str(document).count("a, }") == text.count("a, }")

@@ -1,0 +1,299 @@
+"""A host's prompts as cards. The events have the shapes in each host's documents."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.hosts.conftest import HOOK, answer, details, now
+
+DEPLOY = {"command": "make deploy", "description": "Ship the fix", "timeout": 5000}
+ALLOW = {"behavior": "allow"}
+
+
+@pytest.fixture
+def hub(sqlite_hub):
+    return sqlite_hub
+
+
+def test_a_command_is_shown_allowed_and_gets_its_receipt(hub, claude, project):
+    waiting = claude.permission("Bash", DEPLOY)
+    card = answer(hub, "once", note="Watch the logs")
+    assert details(card) == {
+        "Command": "make deploy",
+        "In the folder": str(project),
+        "The agent says": "Ship the fix",
+    }
+    assert (card["project_name"], card["session"]) == ("shop", "s1")
+    assert card["options"][-1]["label"] == "Answer in the terminal"
+    assert waiting.decision() == ALLOW
+    assert claude.after("Bash", {"command": "ls"}) is None
+    assert now(hub, card)["receipt"] == "collected"
+    assert claude.after("Bash", DEPLOY).endswith("with a note: Watch the logs")
+    assert now(hub, card)["receipt"] == "ran"
+
+    waiting = claude.permission("Bash", DEPLOY)
+    card = answer(hub, "once")
+    assert waiting.decision() == ALLOW
+    assert claude.after("Bash", DEPLOY, "PostToolUseFailure", error="Exit code 2") is None
+    assert now(hub, card)["state"].endswith("failed (Exit code 2)")
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex", "gemini"])
+def test_a_denial_goes_back_with_its_note(hub, host, name):
+    waiting = host(name).permission("mcp__shop__refund", {"order": 7})
+    card = answer(hub, "deny", note="Not on a Friday")
+    assert card["consent"]["operation"] == "mcp__shop__refund"
+    reply = waiting.reply()
+    if name != "gemini":
+        reply = reply["hookSpecificOutput"]["decision"]
+    assert reply.get("behavior", reply.get("decision")) == "deny"
+    assert "Not on a Friday" in reply.get("message", reply.get("reason"))
+
+
+def test_always_covers_that_command_in_that_place_and_sandbox(hub, claude, tmp_path):
+    waiting = claude.permission("Bash", DEPLOY)
+    answer(hub, "always")
+    assert waiting.decision() == ALLOW
+    reworded = {"command": "make deploy", "description": "Again", "run_in_background": False}
+    assert claude.permission("Bash", reworded, session="s2").decision() == ALLOW
+    for arguments, fields in [
+        (DEPLOY | {"dangerouslyDisableSandbox": True}, {}),
+        (DEPLOY | {"command": "make deploy; rm -r ."}, {}),
+        (DEPLOY, {"cwd": str(tmp_path)}),
+    ]:
+        waiting = claude.permission("Bash", arguments, **fields)
+        answer(hub, "deny")
+        assert waiting.decision()["behavior"] == "deny"
+
+
+def test_a_write_is_a_diff_and_a_link_leads_out_of_no_folder(hub, claude, project, tmp_path):
+    (project / "a.txt").write_text("one\ntwo\n")
+    waiting = claude.permission(
+        "Write", {"file_path": str(project / "a.txt"), "content": "one\n2\n"}
+    )
+    card = answer(hub, "always", prefix=str(project))
+    assert details(card)["File"] == str(project / "a.txt")
+    assert " one\n-two\n+2" in details(card)["Change"]
+    assert waiting.decision() == ALLOW
+    change = {"old_string": "a", "new_string": "b", "replace_all": False}
+    assert claude.permission("Edit", {"file_path": "b.txt", **change}).decision() == ALLOW
+
+    (project / "link").symlink_to(tmp_path / "user")
+    claude.permission("Edit", {"file_path": str(project / "link/.bashrc"), **change})
+    shown = details(hub.owner.next_card())
+    assert (shown["File"], shown["Replacement"]) == (str(tmp_path / "user/.bashrc"), "-a\n+b")
+
+
+def test_only_a_patch_of_one_file_is_covered_by_a_folder(hub, host, project):
+    def patch(*lines):
+        text = "\n".join(["*** Begin Patch", *lines, "*** End Patch"])
+        return host("codex").permission("apply_patch", {"command": text})
+
+    waiting = patch("*** Add File: a.txt", "+a")
+    answer(hub, "always", prefix=str(project))
+    assert waiting.decision() == ALLOW
+    assert patch("*** Update File: b.txt", "@@", "-a", "+b").decision() == ALLOW
+    for lines in [
+        ("*** Add File: a.txt", "+a", "  *** Add File: /etc/cron.d/x", "+b"),
+        ("*** Update File: a.txt", "*** Move to: /etc/x", "@@", "+a"),
+        ("*** Delete File: a.txt",),
+        ("*** Add File: ../outside", "+a"),
+    ]:
+        waiting = patch(*lines)
+        assert lines[0] in details(answer(hub, "deny"))["Change"]
+        assert waiting.decision()["behavior"] == "deny"
+
+
+def test_a_grant_for_a_command_does_not_open_the_network(hub, host, project):
+    context = {"command": "npm ci", "cwd": str(project)}
+    grant = {"agent": "local", "project": str(project), "context": context}
+    hub.owner.consent_grant(operation="host.shell", mode="always", **grant)
+    assert host("codex").permission("Bash", {"command": "npm ci"}).decision() == ALLOW
+    host("codex").permission("Bash", {"command": "npm ci", "description": "network-access a.test"})
+    assert "a.test" in details(hub.owner.next_card())["Other arguments"]
+
+
+def test_another_tool_that_runs_commands_is_allowed_only_once(hub, claude):
+    claude.permission("PowerShell", {"command": "Remove-Item x"})
+    assert [o["label"] for o in hub.owner.next_card()["options"] if o["approves"]] == ["Allow once"]
+
+
+def test_two_identical_calls_need_two_approvals(hub, claude):
+    calls = [claude.permission("Bash", DEPLOY) for _ in range(2)]
+    hub.until_waiting(2)
+    answer(hub, "once")
+    answer(hub, "deny")
+    assert sorted(call.decision()["behavior"] for call in calls) == ["allow", "deny"]
+
+
+def test_questions_are_asked_in_turn_and_the_answers_go_back(hub, claude):
+    def question(text, *labels, multiple):
+        options = [{"label": label, "description": f"About {label}"} for label in labels]
+        return {"question": text, "header": "H", "options": options, "multiSelect": multiple}
+
+    questions = [
+        question("Which database?", "SQLite", "PostgreSQL", multiple=False),
+        question("Which extras?", "Docs", "Tests", "CI", multiple=True),
+    ]
+    waiting = claude.permission("AskUserQuestion", {"questions": questions})
+    assert answer(hub, "SQLite", note="For now")["options"][0]["description"] == "About SQLite"
+    assert answer(hub, ["Docs", "CI"])["heading"] == "Which extras?"
+    assert waiting.decision()["updatedInput"] == {
+        "questions": questions,
+        "answers": {"Which database?": "SQLite", "Which extras?": "Docs, CI"},
+        "annotations": {"Which database?": {"notes": "For now"}},
+    }
+    assert claude.after("AskUserQuestion", {"questions": questions}) is None
+
+
+def test_a_plan_is_sent_back_or_approved(hub, claude):
+    plan = {"plan": "# Plan\n1. Do it", "planFilePath": "/plans/a.md"}
+    waiting = claude.permission("ExitPlanMode", plan)
+    assert answer(hub, False, note="Add tests")["text"] == plan["plan"]
+    assert waiting.decision()["message"].endswith("Add tests")
+    waiting = claude.permission("ExitPlanMode", plan)
+    answer(hub, True, note="Start with the tests")
+    assert waiting.decision() == ALLOW | {"updatedInput": plan}
+    assert "Start with the tests" in claude.after("ExitPlanMode")
+
+
+def test_handed_back_or_expired_it_is_left_to_the_terminal(hub, host, claude):
+    waiting = claude.permission("Bash", DEPLOY)
+    answer(hub, "terminal", to_terminal=True)
+    assert waiting.reply() is None
+    assert claude.after() is None
+
+    waiting = host("gemini").permission("run_shell_command", DEPLOY)
+    card = hub.owner.next_card()
+    hub.advance(23 * 3600)
+    assert now(hub, card)["status"] == "pending"
+    hub.advance(3601)
+    assert waiting.reply()["decision"] in ("ask", "deny")
+
+
+@pytest.mark.parametrize("then", ["PostToolUse", "UserPromptSubmit", "Stop", "SessionEnd"])
+def test_an_answer_in_the_terminal_withdraws_the_card(hub, claude, then):
+    waiting = claude.permission("Bash", DEPLOY)
+    card = hub.owner.next_card()
+    hub.until_waiting()
+    assert claude.fire(then, tool_name="Bash", tool_input=DEPLOY) is None
+    assert now(hub, card)["state"] == "Cancelled: handled in the terminal"
+    assert waiting.reply() is None
+
+
+def test_other_calls_sessions_and_turns_withdraw_nothing(hub, claude):
+    claude.permission("Bash", DEPLOY, agent_id="background")
+    card = hub.owner.next_card()
+    hub.until_waiting()
+    claude.after("Bash", DEPLOY)
+    claude.after("Bash", {"command": "ls"}, agent_id="background")
+    claude.fire("Stop")
+    claude.fire("SessionEnd", session="s2")
+    assert now(hub, card)["status"] == "pending"
+    claude.fire("SubagentStop", agent_id="background")
+    assert now(hub, card)["status"] == "cancelled"
+
+
+def test_a_hook_that_is_told_to_stop_withdraws_its_card(hub, host):
+    waiting = host("codex").permission("tool", {})
+    card = hub.owner.next_card()
+    waiting.process.terminate()
+    assert waiting.reply() is None
+    assert now(hub, card)["status"] == "cancelled"
+
+
+def test_an_approval_for_a_killed_hook_is_not_left_behind(hub, claude):
+    waiting = claude.permission("Bash", DEPLOY)
+    hub.until_waiting()
+    waiting.process.kill()
+    waiting.process.wait()
+    answer(hub, "once")
+    hub.stop()
+    assert claude.after("Bash", DEPLOY) is None
+    hub.start()
+    assert claude.after() is None
+    assert [grant["status"] for grant in hub.owner.consent_list()["grants"]] == ["revoked"]
+
+
+def test_a_hook_whose_host_was_killed_spends_nothing(hub, project):
+    event = {"hook_event_name": "PermissionRequest", "session_id": "s1", "cwd": str(project)}
+    event |= {"tool_name": "Bash", "tool_input": DEPLOY}
+    run = f"import subprocess; subprocess.run([{str(HOOK)!r}, 'codex'], input={json.dumps(event).encode()})"
+    with subprocess.Popen([sys.executable, "-c", run], stdout=subprocess.PIPE) as killed:
+        hub.until_waiting()
+        killed.kill()
+        killed.wait()
+        answer(hub, "once")
+        assert killed.stdout.read() == b""
+    assert [grant["status"] for grant in hub.owner.consent_list()["grants"]] == ["revoked"]
+
+
+def test_a_waiting_hook_rides_out_a_restart(hub_process, host):
+    waiting = host("codex").permission("Bash", DEPLOY)
+    hub_process.owner.next_card()
+    hub_process.restart()
+    answer(hub_process, "once")
+    assert waiting.decision() == ALLOW
+    assert hub_process.owner.get_notifications()["total_count"] == 1
+
+
+def test_here_keeps_prompts_in_the_terminal(hub, claude, sayso):
+    assert sayso("here").exit_code == 0
+    assert claude.permission("Bash", DEPLOY).reply() is None
+    assert hub.owner.get_notifications()["total_count"] == 0
+    assert json.loads(sayso("away", "--json").stdout) == {"relay": True}
+    claude.permission("Bash", DEPLOY)
+    assert hub.owner.next_card()["kind"] == "consent"
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex", "gemini"])
+def test_it_never_allows_on_failure(hub, host, name, monkeypatch):
+    def left_to_the_host(call):
+        reply = call.reply()
+        assert reply.get("decision") in (("ask", "deny") if name == "gemini" else (None,))
+        assert "hookSpecificOutput" not in reply
+        return reply["systemMessage"]
+
+    caller, shell = host(name), "run_shell_command" if name == "gemini" else "Bash"
+    for event in (b"", b"{", b"[]", b"\xff", b'{"hook_event_name": []}', b"[" * 100_000):
+        assert "could not be read" in left_to_the_host(caller.send(event))
+    for arguments in (None, {}, {"command": ["rm"]}, {"command": "\ud800"}):
+        left_to_the_host(caller.permission(shell, arguments))
+    assert "1 MiB" in left_to_the_host(caller.permission(shell, {"command": "x" * 2**21}))
+    monkeypatch.setenv("SAYSO_TOKEN", "revoked")
+    assert "token" in left_to_the_host(caller.permission(shell, DEPLOY))
+    hub.stop()
+    assert "sayso serve" in left_to_the_host(caller.permission(shell, DEPLOY))
+
+
+@pytest.mark.parametrize(
+    ("options", "terminal", "here", "decision"),
+    [
+        ([], True, False, "ask"),
+        ([], False, False, "deny"),
+        ([], False, True, "ask"),
+        (["-p", "Go"], True, False, "deny"),
+        (["-p", "Go"], True, True, "deny"),
+    ],
+)
+def test_gemini_is_told_to_ask_only_where_it_can(project, sayso, options, terminal, here, decision):
+    sayso("here" if here else "away")
+    event = {"hook_event_name": "BeforeTool", "session_id": "s1", "cwd": str(project)}
+    event |= {"tool_name": "run_shell_command", "tool_input": DEPLOY}
+    ours, theirs = os.openpty()
+    # A session's leader takes the first terminal that it opens for its own.
+    gemini = f"open({os.ttyname(theirs)!r})\n" * terminal
+    gemini += f"import subprocess; subprocess.run([{str(HOOK)!r}, 'gemini'])"
+    command, given = [sys.executable, "-c", gemini, *options], json.dumps(event).encode()
+    said = subprocess.check_output(command, input=given, start_new_session=True)
+    os.close(ours)
+    os.close(theirs)
+    assert json.loads(said)["decision"] == decision
+
+
+def test_wrong_usage_does_not_read_as_a_block():
+    done = subprocess.run([HOOK, "emacs"], capture_output=True, text=True)
+    assert (done.returncode, "claude-code|codex|gemini" in done.stderr) == (1, True)

@@ -1,0 +1,138 @@
+"""The real Codex and Gemini CLIs, with a fresh home, a bare environment and a scripted model."""
+
+import json
+import os
+import signal
+import subprocess
+from contextlib import contextmanager, suppress
+
+import pytest
+
+from tests.hosts.conftest import answer, details, now
+from tests.hosts.scripted_model import ScriptedModel
+from tests.support.hubs import OWNER_TOKEN
+from tests.support.postgres import free_port
+from tests.support.programs import ROOT, node
+
+CODEX_CONFIG = """
+model = "scripted"
+model_provider = "scripted"
+approval_policy = "on-request"
+web_search = "disabled"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+otel = {{exporter = "none", metrics_exporter = "none"}}
+model_providers.scripted = {{name = "s", base_url = "{url}/v1", wire_api = "responses"}}
+
+[features]
+apps = false
+plugins = false
+remote_plugin = false
+daemon_auto_start = false
+daemon_updates = false
+"""
+GEMINI_SETTINGS = {
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "privacy": {"usageStatisticsEnabled": False},
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+    "telemetry": {"enabled": False},
+    "tools": {"useRipgrep": False},
+}
+
+
+class Codex:
+    name, connecting = "codex", []
+    # Its switch for automation. The only hooks in this home are Sayso's.
+    arguments = (
+        "exec",
+        "--strict-config",
+        "--skip-git-repo-check",
+        "--dangerously-bypass-hook-trust",
+    )
+
+    def prepare(self, user, url):
+        (user / ".codex").mkdir()
+        (user / ".codex/config.toml").write_text(CODEX_CONFIG.format(url=url))
+        return {}
+
+    def shell(self, command):
+        escalated = {"sandbox_permissions": "require_escalated", "justification": "To test"}
+        return "exec_command", {"cmd": command, **escalated}
+
+
+class Gemini:
+    name, connecting = "gemini", ["--gate", "run_shell_command"]
+    arguments = ("--model", "gemini-2.5-flash", "--approval-mode", "yolo", "--prompt")
+
+    def prepare(self, user, url):
+        (user / ".gemini").mkdir()
+        (user / ".gemini/settings.json").write_text(json.dumps(GEMINI_SETTINGS))
+        trust = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        return {"GEMINI_API_KEY": "none", "GOOGLE_GEMINI_BASE_URL": url, **trust}
+
+    def shell(self, command):
+        return "run_shell_command", {"command": command, "description": "To test"}
+
+
+@pytest.fixture(params=[Codex(), Gemini()], ids=lambda cli: cli.name)
+def cli(request):
+    return request.param
+
+
+@pytest.fixture
+def running(cli, sqlite_hub, sayso, user, project):
+    # Whatever else a host might call ends at a closed port on loopback.
+    nowhere = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), f"http://127.0.0.1:{free_port()}")
+    bare = {"HOME": str(user), "PATH": f"{node().parent}:/usr/bin:/bin", "NO_PROXY": "127.0.0.1"}
+
+    @contextmanager
+    def run(script, before=lambda: None):
+        with ScriptedModel(script) as model:
+            variables = bare | nowhere | cli.prepare(user, model.url)
+            sayso("connect", cli.name, "--yes", *cli.connecting, env={"SAYSO_TOKEN": OWNER_TOKEN})
+            before()
+            command = [ROOT / "tests/node/node_modules/.bin" / cli.name, *cli.arguments, "Go"]
+            options = {"cwd": project, "stdin": subprocess.DEVNULL, "start_new_session": True}
+            with subprocess.Popen(command, env=variables, **options) as process:
+                try:
+                    yield model
+                    process.wait(60)
+                finally:
+                    with suppress(ProcessLookupError):
+                        os.killpg(process.pid, signal.SIGKILL)
+
+    return run
+
+
+def test_approval_denial_and_a_late_answer(cli, running, sqlite_hub, project):
+    hub = sqlite_hub
+
+    def answer_late():
+        assert answer(hub, "Teal, please")["heading"] == "Which colour?"
+
+    script = [
+        cli.shell("touch approved"),
+        cli.shell("touch denied"),
+        ("sayso/request_send", {"title": "Which colour?"}),
+        answer_late,
+    ]
+    with running(script) as model:
+        approved = hub.owner.next_card()
+        assert details(approved)["Command"] == "touch approved"
+        assert approved["agent"].startswith(f"{cli.name}@")
+        assert not (project / "approved").exists()
+        answer(hub, "once")
+        assert details(answer(hub, "deny", note="Not that one"))["Command"] == "touch denied"
+    assert [(project / name).exists() for name in ("approved", "denied")] == [True, False]
+    assert now(hub, approved)["receipt"] == "ran"
+    assert ["Not that one" in body for body in model.heard] == [False, False, True, True, True]
+    assert ["Teal, please" in body for body in model.heard] == [False] * 4 + [True]
+    assert "Sayso has news" not in model.heard[3]
+
+
+def test_with_the_hub_down_nothing_is_allowed(cli, running, sqlite_hub, project):
+    with running([cli.shell("touch unasked")], before=sqlite_hub.stop) as model:
+        pass
+    assert model.heard
+    assert not (project / "unasked").exists()
