@@ -18,7 +18,8 @@ case "$*" in
     "--user enable --now sayso.service")
         test -f "$HOME/.config/systemd/user/sayso.service" && touch "$state" ;;
     "--user disable --now sayso.service") rm -f "$state" ;;
-    "--user is-active sayso.service") test -f "$state" && echo active || { echo inactive; exit 3; } ;;
+    "--user is-active sayso.service") test -f "$state" && echo active \\
+        || { echo inactive; exit 3; } ;;
     "bootstrap gui/"*) test ! -f "$state" && test -f "$3" && touch "$state" ;;
     "bootout gui/"*/local.sayso.hub) rm "$state" ;;
     "print gui/"*/local.sayso.hub) test -f "$state" && printf '\\tstate = running\\n' ;;

@@ -221,7 +221,8 @@ def test_an_approval_for_a_killed_hook_is_not_left_behind(hub, claude):
 def test_a_hook_whose_host_was_killed_spends_nothing(hub, project):
     event = {"hook_event_name": "PermissionRequest", "session_id": "s1", "cwd": str(project)}
     event |= {"tool_name": "Bash", "tool_input": DEPLOY}
-    run = f"import subprocess; subprocess.run([{str(HOOK)!r}, 'codex'], input={json.dumps(event).encode()})"
+    given = json.dumps(event).encode()
+    run = f"import subprocess; subprocess.run([{str(HOOK)!r}, 'codex'], input={given})"
     with subprocess.Popen([sys.executable, "-c", run], stdout=subprocess.PIPE) as killed:
         hub.until_waiting()
         killed.kill()

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso.model import forms, shell
+from sayso.model import forms, grants, shell
 from sayso.model.errors import Invalid
 from sayso.model.ids import ID_SPACE, record_id, record_number
 from sayso.model.text import exact, mask_secrets
@@ -78,6 +78,21 @@ def test_whatever_the_shell_matcher_accepts_bash_runs_just_so(tmp_path):
 )
 def test_the_shell_matcher_gives_up_on_anything_but_plain_commands(line):
     assert shell.commands(line) is None
+
+
+@pytest.mark.parametrize(
+    ("prefix", "line", "covered"),
+    [
+        ("rm '*.tmp'", 'rm "*".tmp', True),
+        ("rm '*.tmp'", "rm *.tmp", False),
+        ("rm '~'", "rm ~", False),
+        ("~/bin/build", "~/bin/build *.c", True),
+        ("~/bin/build", "'~/bin/build'", False),
+    ],
+)
+def test_a_quoted_pattern_is_another_word(prefix, line, covered):
+    granted = grants.cover("host.shell", "always", {}, prefix)
+    assert grants.reaches(granted, "host.shell", {"command": line}) is covered
 
 
 @pytest.mark.parametrize("line", ["bash -c ls", "sudo ls", "/usr/bin/env ls", "rm -r x", "ls; pwd"])

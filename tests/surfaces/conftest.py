@@ -2,6 +2,13 @@ import pytest
 
 from tests.surfaces.bot_api import TOKEN, BotApi
 from tests.surfaces.phone import Phone
+from tests.surfaces.receiver import Receiver
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as server:
+        yield server
 
 
 @pytest.fixture

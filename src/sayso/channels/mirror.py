@@ -14,7 +14,7 @@ _MIRROR_CHARS = 32_000
 
 
 def mirror(channels: Channels, mail: Json, session: str | None) -> None:
-    """Make `mcp.sayso.json` hold this mail. A write wakes its reader, so only a change makes one."""
+    """Make `mcp.sayso.json` hold this mail. A write wakes its reader, so none is needless."""
     if not mail["emails"]:
         channels.clear(MAIL_FALLBACK)
         return

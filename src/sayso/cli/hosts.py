@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 _ABOUT_GATES = """Gemini tells no hook of its own prompts. To decide on a tool from afar, gate it:
   sayso connect gemini --gate run_shell_command --gate write_file --gate replace"""
-_ABOUT_APPROVALS = """A gate can stop a tool, and cannot answer Gemini's own prompt. To be asked only through Sayso,
-let Gemini run the gated tools unasked, as with --approval-mode yolo."""
+_ABOUT_APPROVALS = """A gate can stop a tool, but cannot answer Gemini's own prompt.
+To be asked only through Sayso, tell Gemini to always allow the gated tools."""
 
 
 def _connect(host: Host, yes: bool, as_json: bool, gates: tuple[str, ...] | None = None) -> None:

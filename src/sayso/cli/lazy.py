@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from sayso.cli.output import reporting_refusals
+
 
 class LazyGroup(click.Group):
     """A group whose `table` maps each command's name to its `module:attribute`."""
@@ -12,6 +14,10 @@ class LazyGroup(click.Group):
     def __init__(self, *args: Any, table: dict[str, str], **options: Any) -> None:
         super().__init__(*args, **options)
         self._table = table
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with reporting_refusals(status=1):
+            return super().invoke(ctx)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self._table)

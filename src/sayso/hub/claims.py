@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from sayso.hub import granting
 from sayso.hub.call import Call
 from sayso.hub.catalogue import capability
 from sayso.model.access import Caller, Permission
-from sayso.model.errors import NotFound
 from sayso.model.params import Name, Params, Result
-from sayso.store import grants, records
+from sayso.store import records
 from sayso.store.sql import Transaction
 
 Standing = Literal["yours", "taken", "revoked"]
@@ -37,10 +37,7 @@ async def consent_claim(call: Call, params: Claiming) -> Claims:
 
 
 def _claim(tx: Transaction, caller: Caller, use_id: str, claimant: str) -> Standing:
-    use = grants.get_use(tx, use_id)
-    grant = grants.get(tx, use.grant_id) if use else None
-    if not grant or (grant.agent_id, grant.person) != (caller.agent_id, caller.person):
-        raise NotFound(f"You have no use_id {use_id!r}. It comes with `granted`.")
+    use, grant = granting.own_use(tx, caller, use_id)
     key = f"claim\n{use_id}"  # A caller's own key is one line, so none can equal this.
     if earlier := records.recall(tx, caller, key):
         return "yours" if earlier.fingerprint == claimant else "taken"

@@ -12,7 +12,7 @@ from sayso.hub.requests import Asking
 from sayso.hub.settling import find, is_sender, stamp_receipt
 from sayso.model import grants
 from sayso.model.access import Caller, Permission
-from sayso.model.errors import Conflict, Invalid, NotFound
+from sayso.model.errors import Conflict, Invalid
 from sayso.model.ids import digest, record_id
 from sayso.model.params import (
     AnyCase,
@@ -281,10 +281,7 @@ def _decide(tx: Transaction, person: Caller, params: Resolution) -> Verdict:
 
 
 def _report(tx: Transaction, caller: Caller, params: Report) -> None:
-    use = grant_store.get_use(tx, params.use_id)
-    grant = grant_store.get(tx, use.grant_id) if use else None
-    if not grant or (grant.agent_id, grant.person) != (caller.agent_id, caller.person):
-        raise NotFound(f"You have no use_id {params.use_id!r}. It comes with `granted`.")
+    use, grant = granting.own_use(tx, caller, params.use_id)
     if grant_store.report(tx, use.id, params.outcome):
         ended: Literal["ran", "failed"] = "ran" if params.outcome == "ok" else "failed"
         granting.note(tx, grant, ended, caller, params.detail)

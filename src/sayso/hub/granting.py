@@ -1,12 +1,12 @@
 """The life of a grant: issued by a person, found by a call, spent, revoked."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sayso.hub import audit
 from sayso.hub.settling import stamp_receipt
 from sayso.model import grants
 from sayso.model.access import Caller
-from sayso.model.errors import Conflict
+from sayso.model.errors import Conflict, NotFound
 from sayso.model.grants import Cover, Grant
 from sayso.model.ids import random_id, record_id
 from sayso.model.records import Mode, Record, Terms
@@ -59,6 +59,14 @@ def covering(
         if all(met):
             return list({grant.id: grant for grant in met if grant}.values())
     return []
+
+
+def own_use(tx: Transaction, caller: Caller, use_id: str) -> tuple[Any, Grant]:
+    use = store.get_use(tx, use_id)
+    grant = store.get(tx, use.grant_id) if use else None
+    if not grant or (grant.agent_id, grant.person) != (caller.agent_id, caller.person):
+        raise NotFound(f"You have no use_id {use_id!r}. It comes with `granted`.")
+    return use, grant
 
 
 def spend(

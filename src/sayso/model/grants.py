@@ -5,7 +5,6 @@ grant is an index look-up however many grants there are.
 """
 
 import json
-import shlex
 from dataclasses import dataclass
 from pathlib import PurePath, PurePosixPath, PureWindowsPath
 from typing import Any, Literal
@@ -80,7 +79,7 @@ def cover(operation: str, mode: Mode, context: Arguments, prefix: str | None = N
         words = _prefix_words(prefix)
         return Cover(
             _prefix_key(digest(_setting(context)), words),
-            f"commands that start with {_quoted(shlex.join(words))}{_setting_in_words(context)}",
+            f"commands that start with {_quoted(shell.spelled(words))}{_setting_in_words(context)}",
         )
     if operation == EDIT and prefix is None:
         return Cover(_path_key("file", context["path"]), f"edits to {_quoted(context['path'])}")
@@ -148,7 +147,7 @@ def _command_key(context: Arguments) -> str:
 
 
 def _prefix_key(setting: str, words: list[str]) -> str:
-    return f"prefix:{digest([setting, words])}"
+    return f"prefix:{digest([setting, shell.spelled(words)])}"
 
 
 def _path_key(kind: str, path: str | PurePath) -> str:

@@ -11,6 +11,7 @@ LONGEST_LINE = 20_000
 
 # A word that no shell expands into another command: no $, no backquote, no line continuation.
 _LITERAL = re.compile(r"""(?:[\w@%+=:,./^~*?\[\]-]|\\[ -~]|'[^']*'|"(?:[^"\\$`]|\\["\\\w.])*")+""")
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""")
 _HARMLESS_REDIRECT = re.compile(r"2>&1|[12]?>>?[ ]*/dev/null|&>[ ]*/dev/null")
 _GROUPS = {"program", "list", "pipeline", "redirected_statement"}
 _JOINERS = {"&&", "||", ";", "|"}
@@ -21,6 +22,10 @@ _TOO_BROAD = re.compile(
     r"|(uv|poetry|docker|kubectl|npm|pnpm|yarn|bundle) (run|exec)"
     r"|git|(sudo|doas|su|env|xargs|eval|exec|command|time|timeout|nohup|nice|ssh|npx|uvx)( .*)?"
 )
+
+
+class _Pattern(str):
+    """A word as it was written, since the shell expands it: `*` is not `'*'`."""
 
 
 class _Opaque(Exception):
@@ -44,6 +49,11 @@ def commands(line: str) -> list[list[str]] | None:
         return None
 
 
+def spelled(words: list[str]) -> str:
+    """The same for any two ways of writing these words, and for no other words."""
+    return " ".join(word if isinstance(word, _Pattern) else shlex.quote(word) for word in words)
+
+
 def suggested_prefix(line: str) -> str | None:
     """The program and its subcommand, if that covers the line and is not a blank cheque."""
     found = commands(line)
@@ -53,7 +63,8 @@ def suggested_prefix(line: str) -> str | None:
     words = first[:2] if len(first) > 1 and _SUBCOMMAND.fullmatch(first[1]) else first[:1]
     if _TOO_BROAD.fullmatch(" ".join([words[0].rpartition("/")[2], *words[1:]])):
         return None
-    return shlex.join(words) if all(c[: len(words)] == words for c in found) else None
+    prefix = spelled(words)
+    return prefix if all(spelled(each[: len(words)]) == prefix for each in found) else None
 
 
 def _walk(root: Node, source: bytes) -> list[list[str]]:
@@ -86,13 +97,18 @@ def _walk(root: Node, source: bytes) -> list[list[str]]:
             words = [take(word, continues=i > 0) for i, word in enumerate(node.children)]
             if "=" in words[0] or not all(_is_literal(word) for word in words):
                 raise _Opaque
-            found.append([shlex.split(word)[0] for word in words])
+            found.append([_word(word) for word in words])
             joined = False
         else:
             raise _Opaque
     if source[position:].strip(b" \t\n"):
         raise _Opaque
     return found
+
+
+def _word(written: str) -> str:
+    expands = not set("*?[~").isdisjoint(_QUOTED.sub("", written))
+    return _Pattern(written) if expands else shlex.split(written)[0]
 
 
 def _is_literal(word: str) -> bool:

@@ -5,4 +5,6 @@ from sayso.agents.hosts.claude_code import ClaudeCode
 from sayso.agents.hosts.codex import Codex
 from sayso.agents.hosts.gemini import Gemini
 
+__all__ = ["HOSTS", "Host"]
+
 HOSTS: dict[str, Host] = {host.name: host for host in (ClaudeCode(), Codex(), Gemini())}

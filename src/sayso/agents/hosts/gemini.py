@@ -1,4 +1,4 @@
-"""Gemini CLI. It has no event for its own prompts, so the hook gates the tools that a user lists."""
+"""Gemini CLI. It has no event for its prompts, so the hook gates the tools that a user lists."""
 
 import os
 import re

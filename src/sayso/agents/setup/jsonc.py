@@ -25,13 +25,13 @@ class Document:
 
     def get(self, *path: Key) -> Any:
         """None if it is not there."""
-        value = self._value
+        value: Any = self._value
         for key in path:
             if value is None:
                 break
             if not isinstance(value, dict if isinstance(key, str) else list):
                 raise ValueError(f"{path[0]} is not laid out as the host's manual has it")
-            value = value.get(key) if isinstance(value, dict) else value[key]
+            value = value.get(key) if isinstance(value, dict) else value[int(key)]
         return value
 
     def put(self, *path: str, value: object) -> None:

@@ -68,18 +68,22 @@ async function copy(button) {
   toast(copied ? "Copied." : "It is selected: copy it with your keyboard.");
 }
 
-document.addEventListener("submit", async (event) => {
-  const form = event.target;
-  if (!form.dataset.call) return;
-  event.preventDefault();
-  if (form.ariaBusy) return;
-  form.ariaBusy = "true";
-  showError(form, null);
-  await submit(form).catch((error) =>
-    form.isConnected ? showError(form, error) : toast(error.message),
-  );
-  form.ariaBusy = null;
-});
+export function submitting(selector, act) {
+  document.addEventListener("submit", async (event) => {
+    const form = event.target;
+    if (!form.matches(selector)) return;
+    event.preventDefault();
+    if (form.ariaBusy) return;
+    form.ariaBusy = "true";
+    showError(form, null);
+    await act(form).catch((error) =>
+      form.isConnected ? showError(form, error) : toast(error.message),
+    );
+    form.ariaBusy = null;
+  });
+}
+
+submitting("[data-call]", submit);
 
 document.addEventListener("click", ({ target }) => target.matches("[data-copy]") && copy(target));
 

@@ -1,5 +1,6 @@
 // Parts of a page that are drawn again from the hub: [data-region] after an action, and
 // [data-live] on news too. The attribute's value is where to fetch it, if not from this page.
+// [data-eager] is redrawn under the pointer too, so none of its buttons may do harm unconfirmed.
 
 import { tellTimes } from "./clock.js";
 import { markup } from "./hub.js";
@@ -13,7 +14,7 @@ let postponed;
 
 const inUse = (region) =>
   touching() ||
-  hovered(region, "a, button") ||
+  (hovered(region, "a, button") && !("eager" in region.dataset)) ||
   region.querySelector(":is(input, select, textarea):focus:not(:placeholder-shown)");
 
 // One at a time, so that an older drawing never replaces a newer one.
