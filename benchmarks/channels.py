@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import channels_worker
-from benchmarks.channels_worker import CHANNELS, FIELDS, LINGTAI_HEARTBEAT_SECONDS, Sayso
+from benchmarks.channels_worker import FIELDS, LINGTAI_HEARTBEAT_SECONDS
 from benchmarks.harness import Row, Wire, sayso, show
 from sayso import Client
 from sayso.channels import Channels, ContextSync
@@ -105,26 +105,6 @@ def waking(lingtai: str) -> Iterator[Row]:
         )
 
 
-def starting() -> Iterator[Row]:
-    """What a hook pays on each tool call, with bytecode cached as in any installation."""
-    with tempfile.TemporaryDirectory() as directory:
-        environment = {**os.environ, "SAYSO_DIR": directory, "PYTHONPYCACHEPREFIX": directory}
-        environment.pop("PYTHONDONTWRITEBYTECODE", None)
-        side = Sayso(Path(directory))
-        for channel in CHANNELS:
-            side.publish(channel)
-
-        def run(program: str) -> float:
-            start = time.perf_counter()
-            subprocess.run([sys.executable, "-c", program], env=environment, check=True)
-            return (time.perf_counter() - start) * 1e3
-
-        check = "from sayso.channels import ContextSync; ContextSync(session='hook').news()"
-        checking, bare = zip(*((run(check), run("pass")) for _ in range(31)), strict=True)
-        yield Row("Start Python, import, and check for news", statistics.median(checking), "ms")
-        yield Row("Start Python alone", statistics.median(bare), "ms")
-
-
 def together(lingtai: str) -> Iterator[Row]:
     """Raises if either side misreads the other, or an event is lost."""
     with workers(lingtai, "sayso", "lingtai", "sayso", "lingtai", shared=True) as four:
@@ -185,7 +165,6 @@ def rows() -> Iterator[Row]:
         raise SystemExit("Set LINGTAI_PYTHON to a Python that has lingtai.")
     for measure in (together, throughput, waking, mail):
         yield from measure(lingtai)
-    yield from starting()
 
 
 if __name__ == "__main__":

@@ -1,22 +1,15 @@
-"""The dashboard in Chromium, with many cards and long ones, and its Markdown under hostile text.
-
-python benchmarks/dashboard.py
-"""
+"""The dashboard in Chromium, with many cards and long ones, and its Markdown under hostile text."""
 
 import statistics
-import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from playwright.sync_api import sync_playwright
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
+from benchmarks.harness import Row, milliseconds, sayso, show
 from sayso.model.limits import BODY_CHARS
 from sayso.surfaces.dashboard.highlighting import LANGUAGES
 from sayso.surfaces.dashboard.prose import markdown
@@ -41,41 +34,23 @@ HOSTILE_PROSE = [
 HOSTILE_CODE = ['"', '"\\', "/*", "/[", "${", "$(", "<<a ", "a ", " ", "\n", "(", "a.", "0", "'''"]
 
 
-class Row(NamedTuple):
-    work: str
-    unit: str
-    small: float
-    large: float
-
-
 def filled(piece: str, length: int) -> str:
     return (piece * (length // len(piece) + 1))[:length]
 
 
-def milliseconds(
-    work: Callable[[], object], clock: Callable[[], float] = time.perf_counter
-) -> float:
-    start = clock()
+def processor_time(work: Callable[[], object]) -> float:
+    start = time.process_time()
     work()
-    return (clock() - start) * 1000
-
-
-def median(work: Callable[[], object]) -> float:
-    return statistics.median(milliseconds(work) for _ in range(ROUNDS))
+    return (time.process_time() - start) * 1000
 
 
 @contextmanager
 def dashboard(browser: Any) -> Iterator[tuple[ProcessHub, Any]]:
-    with tempfile.TemporaryDirectory() as home, browser.new_context() as context:
-        hub = ProcessHub(Path(home)).start()
-        try:
-            page = context.new_page()
-            page.goto(hub.owner.signin_link()["url"] + "#now")
-            page.wait_for_selector(".all-clear")
-            yield hub, page
-        finally:
-            hub.http.close()
-            hub.stop()
+    with sayso() as hub, browser.new_context() as context:
+        page = context.new_page()
+        page.goto(hub.owner.signin_link()["url"] + "#now")
+        page.wait_for_selector(".all-clear")
+        yield hub, page
 
 
 def until(page: Any, selector: str) -> None:
@@ -117,7 +92,7 @@ def with_cards(browser: Any, count: int) -> dict[str, float]:
             until(page, "#earlier[hidden]")
 
         return {
-            "Open “Needs you”": median(lambda: page.goto(hub.url)),
+            "Open “Needs you”": milliseconds(lambda: page.goto(hub.url), ROUNDS),
             "Ask, until the card is on the page": at_rest(arrive),
             "Press, until the card says so": at_rest(answer),
             "Show every card": milliseconds(show_all),
@@ -129,15 +104,17 @@ def with_body(browser: Any, length: int) -> dict[str, float]:
     with dashboard(browser) as (hub, page):
         request = ask(hub.agent, response_type="boolean", body=filled(REPORT, length))
         return {
-            "Open “Needs you”": median(lambda: page.goto(hub.url)),
-            "Open the whole card": median(lambda: page.goto(f"{hub.url}/cards/{request}")),
+            "Open “Needs you”": milliseconds(lambda: page.goto(hub.url), ROUNDS),
+            "Open the whole card": milliseconds(
+                lambda: page.goto(f"{hub.url}/cards/{request}"), ROUNDS
+            ),
         }
 
 
 def hostile(length: int) -> dict[str, float]:
     def slowest(pieces: list[str]) -> float:
         drawings = (partial(markdown, filled(piece, length)) for piece in pieces)
-        return max(milliseconds(drawing, time.process_time) for drawing in drawings)
+        return max(map(processor_time, drawings))
 
     # Blocks as long as are still coloured.
     blocks = [
@@ -145,31 +122,26 @@ def hostile(length: int) -> dict[str, float]:
         for language in LANGUAGES
         for piece in HOSTILE_CODE
     ]
-    worst = sorted(blocks, key=lambda b: milliseconds(partial(markdown, b), time.process_time))[-3:]
+    worst = sorted(blocks, key=lambda b: processor_time(partial(markdown, b)))[-3:]
     return {
         f"Draw the worst of {len(HOSTILE_PROSE)} hostile texts (CPU)": slowest(HOSTILE_PROSE),
         f"Draw the worst of {len(blocks)} hostile code blocks (CPU)": slowest(worst),
     }
 
 
-def compared(case: str, small: dict[str, float], large: dict[str, float]) -> list[Row]:
-    return [Row(f"{work}: {case}", "ms", small[work], large[work]) for work in small]
+def compared(measure: Callable[[int], dict[str, float]], unit: str, *sizes: int) -> Iterator[Row]:
+    small, large = map(measure, sizes)
+    for work in small:
+        yield Row(f"{work}, {sizes[1]:,} {unit}", large[work], "ms", f"{sizes[0]:,}", small[work])
 
 
-def rows() -> list[Row]:
-    """Run everything."""
-    lengths, by_length = (BODY_CHARS // 10, BODY_CHARS), "10,000 and 100,000 characters"
+def rows() -> Iterator[Row]:
+    lengths = (BODY_CHARS // 10, BODY_CHARS)
     with sync_playwright() as playwright, launch(playwright) as browser:
-        many = compared("10 and 1,000 pending", *(with_cards(browser, n) for n in (10, 1000)))
-        long = compared(by_length, *(with_body(browser, length) for length in lengths))
-    return [*many, *long, *compared(by_length, *map(hostile, lengths))]
-
-
-def main() -> None:
-    print("| Work | Small | Large | Ratio |\n|---|---|---|---|")
-    for work, unit, small, large in rows():
-        print(f"| {work} | {small:,.0f} {unit} | {large:,.0f} {unit} | {large / small:.1f} |")
+        yield from compared(partial(with_cards, browser), "pending", 10, 1000)
+        yield from compared(partial(with_body, browser), "characters", *lengths)
+    yield from compared(hostile, "characters", *lengths)
 
 
 if __name__ == "__main__":
-    main()
+    show(rows())

@@ -2,9 +2,7 @@
 
 import http.client
 import json
-import socket
 import statistics
-import subprocess
 import tempfile
 import time
 from contextlib import closing, contextmanager
@@ -12,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tests.support.hubs import ProcessHub
-from tests.support.postgres import free_port
+from tests.support.ntfy import ntfy_server
 
 
 class Row(NamedTuple):
@@ -31,30 +29,38 @@ class Row(NamedTuple):
         return self.ours / self.theirs if self.theirs else None
 
     @property
-    def met(self):
+    def margin(self):
+        """How many times better than its target it is."""
         if self.at_least:
-            return self.ratio >= self.at_least
-        return self.ratio <= self.at_most if self.at_most else None
+            return self.ratio / self.at_least
+        return self.at_most and self.at_most / self.ratio
+
+    @property
+    def met(self):
+        return self.margin and self.margin >= 1
 
 
 def _figure(number):
     return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
 
 
-def show(rows, heading=True):
-    """As a Markdown table, a row at a time."""
-    if heading:
-        print("| Work | Sayso | Against | Ratio | Target |\n|---|--:|---|--:|---|")
+def table(rows):
+    """The lines of a Markdown table."""
+    yield "| Work | Sayso | Against | Ratio | Target |\n|---|--:|---|--:|---|"
     for row in rows:
-        against = f"{row.against}: {_figure(row.theirs)} {row.unit}" if row.theirs else ""
-        ratio = f"{row.ratio:.2g}×" if row.theirs and row.ratio < 1 else ""
-        ratio = ratio or (f"{row.ratio:.2f}×" if row.theirs else "")
-        bound = f"≥ {row.at_least:g}×" if row.at_least else f"≤ {row.at_most or 0:g}×"
-        target = "" if row.met is None else f"{bound}, {'met' if row.met else '**missed**'}"
-        print(
-            f"| {row.work} | {_figure(row.ours)} {row.unit} | {against} | {ratio} | {target} |",
-            flush=True,
-        )
+        against, ratio, target = "", "", ""
+        if row.theirs:
+            against = f"{row.against}: {_figure(row.theirs)} {row.unit}"
+            ratio = f"{row.ratio:.2g}×" if row.ratio < 1 else f"{row.ratio:.2f}×"
+        if row.met is not None:
+            bound = f"≥ {row.at_least:g}×" if row.at_least else f"≤ {row.at_most:g}×"
+            target = f"{bound}, {'met' if row.met else '**missed**'}"
+        yield f"| {row.work} | {_figure(row.ours)} {row.unit} | {against} | {ratio} | {target} |"
+
+
+def show(rows):
+    for line in table(rows):
+        print(line, flush=True)
 
 
 def alternating(rounds, **contenders):
@@ -122,30 +128,13 @@ def sayso(home=None, **settings):
 
 @contextmanager
 def ntfy(synchronous="full"):
-    """The real server on SQLite in WAL mode, with its rate limits lifted. Yields URL and pid."""
-    port = free_port()
+    """The real server on SQLite in WAL mode, with its rate limits lifted. Yields its address."""
     with tempfile.TemporaryDirectory() as folder:
-        config = Path(folder, "server.yml")
         settings = {
-            "listen-http": f"127.0.0.1:{port}",
             # In the file's name, the pragmas reach every connection of its pool.
-            "cache-file": f"{folder}/cache.db?_journal_mode=WAL&_synchronous={synchronous}",
-            "visitor-request-limit-exempt-hosts": "127.0.0.1",
-            "log-level": "error",
+            "cache_file": f"{folder}/cache.db?_journal_mode=WAL&_synchronous={synchronous}",
+            "visitor_request_limit_exempt_hosts": "127.0.0.1",
+            "log_level": "error",
         }
-        config.write_text(json.dumps(settings))
-        with subprocess.Popen(["ntfy", "serve", "--config", config]) as server:
-            try:
-                _until_listening(port)
-                yield f"http://127.0.0.1:{port}", server.pid
-            finally:
-                server.terminate()
-
-
-def _until_listening(port):
-    for _ in range(200):
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        time.sleep(0.05)
-    raise TimeoutError("ntfy did not start")
+        with ntfy_server(Path(folder), **settings) as url:
+            yield url

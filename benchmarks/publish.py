@@ -22,6 +22,7 @@ _TO_NTFY = 'wrk.format("POST", "/p" .. n, {Title = "Build complete"}, "All tests
 
 
 def wrk(url, request, connections, seconds=SECONDS):
+    """Requests a second."""
     with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
         script.write(_SCRIPT % (RECIPIENTS, request))
         script.flush()
@@ -39,7 +40,7 @@ def with_recipients(hub):
 
 
 def rows():
-    with sayso() as hub, ntfy("full") as (full, _), ntfy("normal") as (normal, _):
+    with sayso() as hub, ntfy("full") as full, ntfy("normal") as normal:
         request = with_recipients(hub)
         many = alternating(
             ROUNDS,

@@ -1,7 +1,4 @@
-"""Telegram, against the tests' Bot API on loopback: a card going out, and a press coming back.
-
-python -m benchmarks.telegram
-"""
+"""Telegram, against the tests' Bot API on loopback: a card going out, and a press coming back."""
 
 import statistics
 import time

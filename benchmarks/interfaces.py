@@ -1,57 +1,21 @@
-"""What the agent's side costs: starting a command, each main call by each way in, and many waits.
-
-python -m benchmarks.client
-"""
+"""Each main call by each way in, beside plain HTTP."""
 
 import asyncio
-import os
-import resource
 import statistics
-import subprocess
-import sys
 import tempfile
-import threading
 import time
 from contextlib import asynccontextmanager, closing
-from functools import partial
 from itertools import count
-from pathlib import Path
 
-from benchmarks.harness import Row, Wire, alternating, milliseconds, ntfy, sayso, show
+from benchmarks.harness import Wire, sayso
 from sayso import AsyncClient, Client
 from tests.mcp.support import over_http, over_stdio
-from tests.support.hubs import SAYSO
 
-WAITS = 5000
 ROUNDS = 5
 BODIES = [
     ("small", "All 214 tests passed.", 30),
     ("100,000 characters", "A line of the log.\n\n" * 5000, 6),
 ]
-
-
-def commands(folder):
-    # As after an install: bytecode is cached, and the home is the platform's usual one.
-    environment = {"PATH": os.environ["PATH"], "HOME": folder, "XDG_DATA_HOME": folder}
-    environment["PYTHONPYCACHEPREFIX"] = f"{folder}/bytecode"
-
-    def timed(*command):
-        run = partial(subprocess.check_output, command, env=environment)
-        run()
-        return partial(milliseconds, run)
-
-    with ntfy() as (url, _):
-        times = alternating(
-            41,
-            ntfy=timed("ntfy", "publish", f"{url}/builds", "Built"),
-            notify=timed(SAYSO, "notify", "Built"),
-            script=timed(sys.executable, "-c", "import sayso; sayso.Client().notify('Built')"),
-            python=timed(sys.executable, "-c", ""),
-        )
-    peer = {"unit": "ms", "against": "`ntfy publish`", "theirs": times["ntfy"]}
-    yield Row("`sayso notify`", times["notify"], **peer, at_most=4)
-    yield Row("Start Python and `Client().notify()`", times["script"], **peer)
-    yield Row("Start Python alone", times["python"], **peer)
 
 
 def over_wire(wire):
@@ -141,42 +105,21 @@ async def calls(hub, folder):
         with closing(Wire(hub.owner)) as person:
             for size, body, times in BODIES:
                 for name, work in main_calls(person, body).items():
-                    for way, took in (medians := await beside_http(work, ways, times)).items():
-                        if way != "HTTP":
-                            yield Row(f"{name}, {size}: {way}", took, "ms", "HTTP", medians["HTTP"])
+                    yield f"{name}, {size}", await beside_http(work, ways, times)
                     person.close()  # it may lie idle for longer than the hub keeps it open
 
 
-async def waits(hub):
-    def kilobytes():
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-
-    client = AsyncClient(hub.url, hub.agent.token, patience=120)
-    request_id = (await client.call("request_send", title="All of you?"))["request_id"]
-    before, tasks = kilobytes(), []
-    for _ in range(WAITS // 100):
-        poll = partial(client.call, "request_poll", request_id=request_id, timeout_seconds=120)
-        tasks += [asyncio.create_task(poll()) for _ in range(100)]
-        await client.call("whoami")
-    await asyncio.sleep(1)
-    yield Row(f"Memory for each of {WAITS:,} async waits", (kilobytes() - before) / WAITS, "kB")
-    yield Row("Threads for all of them", threading.active_count(), "")
-    hub.owner.request_respond(request_id=request_id, value="Yes")
-    assert {outcome["value"] for outcome in await asyncio.gather(*tasks)} == {"Yes"}
-
-
-def rows():
+def lines():
     async def gathered(measured):
-        return [row async for row in measured]
+        return [each async for each in measured]
 
-    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    with tempfile.TemporaryDirectory() as folder, sayso(Path(folder, "sayso")) as hub:
-        yield from commands(folder)
-        # First, since it reads the process's peak memory.
-        yield from asyncio.run(gathered(waits(hub)))
-        yield from asyncio.run(gathered(calls(hub, folder)))
+    with tempfile.TemporaryDirectory() as folder, sayso() as hub:
+        measured = asyncio.run(gathered(calls(hub, folder)))
+    ways = list(measured[0][1])
+    yield f"| Milliseconds | {' | '.join(ways)} |\n|---|{'--:|' * len(ways)}"
+    for work, medians in measured:
+        yield f"| {work} | {' | '.join(f'{took:.1f}' for took in medians.values())} |"
 
 
 if __name__ == "__main__":
-    show(rows())
+    print("\n".join(lines()))
