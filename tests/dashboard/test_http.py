@@ -85,7 +85,7 @@ def test_one_person_sees_nothing_of_another(hub, visitor):
     for path in [*PATHS, *PARTS, f"/parts/cards?id={request}", "/news?cursor=0&open"]:
         assert not re.search("claude-code|req_|git push", support.get(path).text), path
     assert "--yes-no" not in support.get("/").text
-    assert "sayso connect hub" in support.get("/").text
+    assert "sayso connect hub" in re.sub("<.*?>", "", support.get("/").text)
     assert "/people" not in support.get("/").text
 
 

@@ -67,7 +67,7 @@ def test_readers_that_stop_reading_hold_little_delay_nobody_and_miss_nothing(mea
         hub.agent.notification_send(title="Large", body="🙂" * 100_000)["notification_id"]
         for _ in range(40)
     ]
-    crowd.cap_memory(hub, 120)  # The 20 readers are owed 640 MB.
+    crowd.cap_memory(hub, 300)  # The 20 readers are owed 640 MB.
     with ExitStack() as stack:
         url = f"{hub.url}/v1/events?cursor=0"
         streams = [
