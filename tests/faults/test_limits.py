@@ -17,7 +17,7 @@ MIB = 2**20
 def hub(measured_hub):
     measured_hub.agent.request_send(title="Warm", custom_template=form(1))
     measured_hub.owner.card_list()
-    crowd.cap_memory(measured_hub, 100)
+    crowd.cap_memory(measured_hub, 150)
     return measured_hub
 
 
