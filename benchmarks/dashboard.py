@@ -87,16 +87,10 @@ def with_cards(browser: Any, count: int) -> dict[str, float]:
                 times.append(milliseconds(work))
             return statistics.median(times)
 
-        def show_all() -> None:
-            page.evaluate("document.getElementById('earlier').click()")
-            until(page, "#earlier[hidden]")
-
         return {
             "Open “Needs you”": milliseconds(lambda: page.goto(hub.url), ROUNDS),
             "Ask, until the card is on the page": at_rest(arrive),
             "Press, until the card says so": at_rest(answer),
-            "Show every card": milliseconds(show_all),
-            "Ask, with every card shown": at_rest(arrive),
         }
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Text, and_, case, insert, literal_column, select, update
+from sqlalchemy import and_, case, insert, literal_column, select, update
 
 from sayso.model.access import Caller
 from sayso.model.grants import Grant
 from sayso.model.ids import digest, random_id
-from sayso.store.sql import Transaction, arg, packed, rows
+from sayso.store.sql import Transaction, among, arg, packed
 from sayso.store.tables import agents, grants, uses
 
 _agent = select(agents.c.name).where(agents.c.id == grants.c.agent_id).scalar_subquery()
@@ -16,7 +16,7 @@ _GRANTS = select(grants, _agent.label("agent"))
 _ACTIVE = and_(grants.c.state == literal_column("'active'"), grants.c.expires_at > arg("now"))
 _INSERT = insert(grants).values({c.name: arg(c.name) for c in grants.c})
 _GET = _GRANTS.where(grants.c.id == arg("id"))
-_WITH_KEYS = _GRANTS.where(grants.c.key.in_(select(rows("keys", key=Text))), _ACTIVE)
+_WITH_KEYS = _GRANTS.where(among(grants.c.key, "keys"), _ACTIVE)
 _SPEND = (
     update(grants)
     .where(grants.c.id == arg("id"), _ACTIVE)

@@ -16,7 +16,9 @@ from sqlalchemy import (
     ClauseElement,
     Integer,
     Text,
+    asc,
     delete,
+    desc,
     func,
     insert,
     select,
@@ -27,7 +29,7 @@ from sqlalchemy import (
 
 from sayso.model.records import CATEGORIES, Category, Record
 from sayso.model.time import NEVER
-from sayso.store.sql import Transaction, arg, packed, rows, upsert
+from sayso.store.sql import Transaction, among, arg, packed, rows, upsert
 from sayso.store.tables import inbox, records, shelves
 
 UNREAD, OPEN, REQUEST = 1, 2, 4
@@ -46,16 +48,13 @@ _SIZES = select(shelves.c.shelf, shelves.c.size).where(
 )
 _ENTRY = (inbox.c.record == arg("record"), inbox.c.person == arg("person"))
 _SHELF_OF = select(inbox.c.shelf).where(*_ENTRY)
-_OF_RECORDS = inbox.c.record.in_(select(rows("records", number=BigInteger)))
+_OF_RECORDS = among(inbox.c.record, "records")
 _ENTRIES = select(inbox.c.record, inbox.c.person, inbox.c.shelf).where(_OF_RECORDS)
 _REMOVE = delete(inbox).where(_OF_RECORDS).returning(inbox.c.person, inbox.c.shelf)
 _CLOSE = update(inbox).where(_OF_RECORDS).values(shelf=inbox.c.shelf.bitwise_and(~OPEN))
 _READ = inbox.c.shelf.bitwise_and(~UNREAD)
 _READ_ONE = update(inbox).where(*_ENTRY).values(shelf=_READ)
-_ON_SHELVES = (
-    inbox.c.person == arg("person"),
-    inbox.c.shelf.in_(select(rows("shelves", shelf=Integer))),
-)
+_ON_SHELVES = (inbox.c.person == arg("person"), among(inbox.c.shelf, "shelves"))
 _BETWEEN = (inbox.c.record >= arg("first"), inbox.c.record < arg("beyond"))
 _READ_MANY = update(inbox).where(*_ON_SHELVES, *_BETWEEN).values(shelf=_READ)
 _COUNT_ON_SHELF = (
@@ -106,17 +105,14 @@ def between(tx: Transaction, view: View, first: int, beyond: int) -> View:
 
 @cache
 def _merge(shelf_count: int, newest_first: bool) -> ClauseElement:
-    each = [
-        select(inbox.c.record, inbox.c.shelf).where(
-            inbox.c.person == arg("person"), inbox.c.shelf == arg(f"shelf_{i}"), *_BETWEEN
-        )
+    order = desc("record") if newest_first else asc("record")
+    theirs = select(inbox.c.record, inbox.c.shelf).where(inbox.c.person == arg("person"), *_BETWEEN)
+    # Unless each part is ordered too, PostgreSQL reads and sorts every shelf whole.
+    each = (
+        select(theirs.where(inbox.c.shelf == arg(f"shelf_{i}")).order_by(order).subquery())
         for i in range(shelf_count)
-    ]
-    merged: Any = union_all(*each)
-    record = merged.selected_columns.record
-    page = merged.order_by(record.desc() if newest_first else record)
-    statement: ClauseElement = page.limit(arg("limit")).offset(arg("offset"))
-    return statement
+    )
+    return union_all(*each).order_by(order).limit(arg("limit")).offset(arg("offset"))
 
 
 def _entries(tx: Transaction, view: View, newest_first: bool, **page: int) -> list[Any]:

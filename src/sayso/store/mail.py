@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import BigInteger, func, insert, literal, or_, select, update
+from sqlalchemy import func, insert, literal, or_, select, update
 
 from sayso.model.access import Caller
 from sayso.model.records import ANY_SESSION, Record
 from sayso.store import counters, topics
-from sayso.store.sql import Transaction, arg, packed, rows
+from sayso.store.sql import Transaction, among, arg, packed
 from sayso.store.tables import mail
 
 _INSERT = insert(mail).values({c.name: arg(c.name) for c in mail.c if c.name != "read_at"})
@@ -26,7 +26,7 @@ _OLDEST = select(mail).where(*_WAITING).order_by(mail.c.number).limit(arg("limit
 _TALLY = select(func.count().label("size"), func.max(mail.c.number).label("newest")).where(
     *_WAITING
 )
-_CHOSEN = mail.c.number.in_(select(rows("numbers", number=BigInteger)))
+_CHOSEN = among(mail.c.number, "numbers")
 _GET = select(mail).where(_CHOSEN, *_FOR_CALLER).order_by(mail.c.number)
 _MARK = update(mail).where(_CHOSEN, _UNREAD).values(read_at=arg("now"))
 _CLEAR = update(mail).where(mail.c.record == arg("about"), _UNREAD).values(read_at=arg("now"))

@@ -24,7 +24,7 @@ from sqlalchemy import (
 
 from sayso.model.records import Record
 from sayso.store import topics
-from sayso.store.sql import Transaction, arg, packed, rows, upsert
+from sayso.store.sql import Transaction, among, arg, packed, rows, upsert
 from sayso.store.tables import deliveries, links
 
 State = Literal["queued", "sent", "failed", "skipped", "missed"]
@@ -61,7 +61,7 @@ _INSERT = insert(deliveries).from_select(
     [*_NEW.c.keys(), "state", "revision", "attempts"],
     select(_NEW, literal("queued"), literal(1), literal(0)),
 )
-_OF_RECORDS = _row.record.in_(select(rows("records", number=BigInteger)))
+_OF_RECORDS = among(_row.record, "records")
 _ON_LINK = _row.link_id == arg("link_id")
 _THIS = (_ON_LINK, _row.record == arg("record"))
 _FETCHED = _row.lane.is_(None)

@@ -7,7 +7,7 @@ from sqlalchemy import BigInteger, Integer, Text, insert, literal_column, select
 
 from sayso.model.access import Caller
 from sayso.model.records import Content, Ending, Record, Status
-from sayso.store.sql import Transaction, arg, packed, rows, upsert
+from sayso.store.sql import Transaction, among, arg, packed, rows, upsert
 from sayso.store.tables import idempotency_keys, records
 
 # Spelled out, so that the planner can see that a partial index applies.
@@ -31,9 +31,9 @@ _NEW = rows(
 _INSERT = insert(records).from_select(
     [*_NEW.c.keys(), "status"], select(_NEW, literal_column("'pending'"))
 )
-_NUMBERS = select(rows("numbers", number=BigInteger))
+_CHOSEN = among(records.c.number, "numbers")
 _GET = select(records).where(records.c.number == arg("number"))
-_GET_MANY = select(records).where(records.c.number.in_(_NUMBERS))
+_GET_MANY = select(records).where(_CHOSEN)
 _OPEN_TWIN = select(records).where(
     records.c.fingerprint == arg("fingerprint"), records.c.expires_at > arg("now")
 )
@@ -54,7 +54,7 @@ _DUE = (
 _NEXT_EXPIRY = select(records.c.expires_at).where(PENDING).order_by(records.c.expires_at).limit(1)
 _END = (
     update(records)
-    .where(records.c.number.in_(_NUMBERS), records.c.ending.is_(None))
+    .where(_CHOSEN, records.c.ending.is_(None))
     .values(status=arg("status"), ending=arg("ending"), fingerprint=None)
 )
 _AMEND = update(records).where(records.c.number == arg("number")).values(ending=arg("ending"))

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Table, and_, delete, exists, or_, select, tuple_
 
 from sayso.store import counters, feed, inbox, tables
-from sayso.store.sql import Transaction, arg, packed, rows
+from sayso.store.sql import Transaction, among, arg, packed, rows
 from sayso.store.tables import activity, changes, grants, jobs, mail, records, sessions, uses
 
 Key = tuple[Any, ...]
@@ -46,9 +46,7 @@ class Rule:
         return tx.run(self._delete, keys=packed(keys), **_then(before))
 
 
-_UNDELIVER = delete(tables.deliveries).where(
-    tables.deliveries.c.record.in_(select(rows("keys", record=records.c.number.type)))
-)
+_UNDELIVER = delete(tables.deliveries).where(among(tables.deliveries.c.record, "keys"))
 
 
 def _unfile(tx: Transaction, keys: Sequence[Key]) -> None:

@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from sqlalchemy import (
     BindParameter,
     ClauseElement,
+    ColumnElement,
     Dialect,
     Subquery,
     Text,
@@ -24,7 +25,7 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
 # PostgreSQL's ON CONFLICT clause is also SQLite's, so one `upsert` serves both.
-__all__ = ["Compiler", "Transaction", "arg", "packed", "rows", "upsert"]
+__all__ = ["Compiler", "Transaction", "among", "arg", "packed", "rows", "upsert"]
 
 
 def arg(name: str, type_: Any = None) -> BindParameter[Any]:
@@ -40,6 +41,19 @@ class _Item(FunctionElement[Any]):
     def __init__(self, row: Any, index: int) -> None:
         super().__init__(row)
         self.index = index
+
+
+class _Among(FunctionElement[bool]):
+    name = "among"
+
+
+@compiles(_Among)
+def _among(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, values = (compiler.process(each, **options) for each in element.clauses)
+    if compiler.dialect.name == "sqlite":
+        return f"{column} IN {values}"
+    # PostgreSQL plans IN as a join, and may then read a whole index for it.
+    return f"{column} = ANY(ARRAY{values})"
 
 
 @compiles(_Each)
@@ -69,6 +83,11 @@ def rows(name: str, /, **columns: Any) -> Subquery:
     return select(
         *(cast(_Item(row, i), kind).label(label) for i, (label, kind) in items)
     ).subquery()
+
+
+def among(column: ColumnElement[Any], name: str) -> ColumnElement[bool]:
+    """The column holds one of the values in the `packed` argument `name`."""
+    return _Among(column, select(rows(name, item=column.type)).scalar_subquery())
 
 
 def packed(values: Iterable[tuple[object, ...]]) -> str:

@@ -10,7 +10,6 @@ import { drafts, hovered, steadily, touching } from "./steady.js";
 const LINGER_MS = 3500;
 const RECEIPT_LINGER_MS = 8000;
 const LOOK_AGAIN_MS = 300;
-const MORE_AT_A_CLICK = 1000;
 
 const board = document.getElementById("board");
 const earlier = document.getElementById("earlier");
@@ -58,7 +57,7 @@ async function sync({ events, open, missed }) {
   moreWanted -= more;
   const shown = new Set(cards().map(({ id }) => id));
   const left = open.filter((id) => !shown.has(id)).length;
-  earlier.textContent = `Show ${left} more`;
+  earlier.textContent = `Show ${Math.min(left, atOnce)} more${left > atOnce ? ` of ${left}` : ""}`;
   if (earlier.hidden !== !left) steadily(() => (earlier.hidden = !left));
 }
 
@@ -150,7 +149,7 @@ export function runBoard() {
     if (target.matches("[data-expand]")) expand(target.closest(".card")).catch((e) => toast(e.message));
   });
   earlier?.addEventListener("click", () => {
-    moreWanted = MORE_AT_A_CLICK;
+    moreWanted = atOnce; // With a thousand forms on a page, Chromium stalls for seconds.
     pull();
   });
   if (/^#req_\w{8}$/.test(location.hash) && !onBoard(location.hash.slice(1))) {
