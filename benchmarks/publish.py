@@ -14,7 +14,11 @@ local requests = {}
 init = function()
   for n = 1, %d do requests[n] = %s end
 end
-request = function() return requests[math.random(#requests)] end
+local sent = math.floor(os.time() %% 100000) * 100000
+request = function()
+  sent = sent + 1
+  return (requests[math.random(#requests)]:gsub("KEY0000000", string.format("%%010.0f", sent)))
+end
 """
 _TO_SAYSO = """wrk.format("POST", "/v1/notification_send", {Authorization = "Bearer %s"},
   '{"title": "Build complete", "body": "All tests passed.", "to": "p' .. n .. '"}')"""
@@ -51,6 +55,12 @@ def rows():
         work = "Durable publishes, 64 connections"
         yield Row(work, many["ours"], "/s", "ntfy at `full`", many["full"], at_least=2)
         yield Row(work, many["ours"], "/s", "ntfy at `normal`, not durable", many["normal"])
+        keyed = request.replace('{"title"', '{"idempotency_key": "KEY0000000", "title"')
+        with_keys = alternating(
+            ROUNDS, ours=lambda: wrk(hub.url, keyed, 64), full=lambda: wrk(full, _TO_NTFY, 64)
+        )
+        work = "The same, each with an idempotency key"
+        yield Row(work, with_keys["ours"], "/s", "ntfy at `full`", with_keys["full"])
         one = alternating(
             ROUNDS, ours=lambda: wrk(hub.url, request, 1), full=lambda: wrk(full, _TO_NTFY, 1)
         )

@@ -89,16 +89,16 @@ def _compare(database, small, large, stack):
         ("List pending", _calling("notification_list_pending"), owners),
         ("Create a request", _ask, agents),
     ]:
-        taken = alternating(7, small=timer(work, wires[0]), large=timer(work, wires[1]))
+        taken = alternating(15, small=timer(work, wires[0]), large=timer(work, wires[1]))
         work = f"{name}, 1,000,000 records, {database}"
         yield Row(work, taken["large"], "ms", "1,000 records", taken["small"], at_most=2)
-    for name, work, wire, target in [
-        ("Last 90 days", page(time_range="last_90_days"), owners[1], 20),
-        ("Offset 50,000", page(offset=50_000), owners[1], 20),
-        ("Covered call, 10 grants", _covered, agents[0], 1.5),
-        ("Covered call, 100,000 grants", _covered, agents[1], 1.5),
+    for name, work, wire, hub, target in [
+        ("Last 90 days", page(time_range="last_90_days"), owners[1], large, 20),
+        ("Offset 50,000", page(offset=50_000), owners[1], large, 20),
+        ("Covered call, 10 grants", _covered, agents[0], small, 1.5),
+        ("Covered call, 100,000 grants", _covered, agents[1], large, 1.5),
     ]:
-        taken = alternating(7, work=timer(work, wire), publish=partial(publish_time, large, 50))
+        taken = alternating(15, work=timer(work, wire), publish=partial(publish_time, hub, 30))
         yield Row(
             f"{name}, {database}",
             taken["work"],
@@ -108,7 +108,7 @@ def _compare(database, small, large, stack):
             at_most=target,
         )
     taken = alternating(
-        5, small=partial(_mark_all, small, 100), large=partial(_mark_all, large, 100)
+        15, small=partial(_mark_all, small, 100), large=partial(_mark_all, large, 100)
     )
     work = f"Mark 100 unread read, 1,000,000 records, {database}"
     yield Row(work, taken["large"], "ms", "1,000 records", taken["small"], at_most=2)

@@ -11,6 +11,7 @@ ID_SPACE = 36**8
 # Multiplying by a number coprime to the space shuffles it, so a typo does not hit a neighbour.
 _SHUFFLE = 1_743_541_808_807
 _UNSHUFFLE = pow(_SHUFFLE, -1, ID_SPACE)
+_CANONICAL = json.JSONEncoder(sort_keys=True)
 _RECORD_ID = re.compile(r"req_[0-9a-z]{8}")
 
 
@@ -43,4 +44,4 @@ def hash_secret(secret: str) -> str:
 
 def digest(value: object) -> str:
     """Equal for equal JSON in any key order. 1, 1.0, "1" and true all differ."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(_CANONICAL.encode(value).encode()).hexdigest()

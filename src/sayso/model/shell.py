@@ -107,8 +107,10 @@ def _walk(root: Node, source: bytes) -> list[list[str]]:
 
 
 def _word(written: str) -> str:
-    expands = not set("*?[~").isdisjoint(_QUOTED.sub("", written))
-    return _Pattern(written) if expands else shlex.split(written)[0]
+    bare = _QUOTED.sub("", written)
+    if not set("*?[~").isdisjoint(bare):
+        return _Pattern(written)
+    return written if bare == written else shlex.split(written)[0]
 
 
 def _is_literal(word: str) -> bool:

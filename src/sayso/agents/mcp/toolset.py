@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Protocol
 
 from sayso.agents.hosts.notes import Notes
@@ -58,8 +59,13 @@ def session_in(meta: Meta) -> str | None:
     return session if isinstance(session, str) and session else None
 
 
+@cache
+def _host_notes() -> Notes:
+    return Notes(host_process().identity)
+
+
 def session_of_host(meta: Meta) -> str | None:
     """For a server that the host started, and so shares its environment."""
     # The environment names only the first session. Its hooks know which has taken its place.
     inherited = os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("SAYSO_SESSION")
-    return session_in(meta) or Notes(host_process().identity).get("session") or inherited or None
+    return session_in(meta) or _host_notes().get("session") or inherited or None
