@@ -246,3 +246,21 @@ def test_awkward_text_comes_back_as_it_was_sent(hub):
     polled = hub.agent.request_poll(request_id=record["request_id"])
     assert {answered["title"], answered["body"], polled["value"], polled["note"]} == {text}
     assert "⟨U+001B⟩" in hub.owner.card_get(request_id=record["request_id"])["heading"]
+
+
+def test_keys_hold_among_notifications_that_share_a_commit(hub):
+    def send(number):
+        key = f"key {number % 20}"
+        title = "Another" if number % 7 == 0 else "Built"
+        return key, title, hub.agent.post("notification_send", title=title, idempotency_key=key)
+
+    replies = [sent.result() for sent in [in_background(send, number) for number in range(100)]]
+    held = {
+        n["notification_id"]: n["title"]
+        for n in hub.agent.notification_list_pending()["notifications"]
+    }
+    by_key = {key: reply.json()["notification_id"] for key, _, reply in replies if reply.is_success}
+    assert sorted(by_key.values()) == sorted(held)
+    for key, title, reply in replies:
+        expected = (200, by_key[key]) if title == held[by_key[key]] else (409, None)
+        assert (reply.status_code, reply.json().get("notification_id")) == expected

@@ -80,9 +80,9 @@ def draft(call: Call, params: Sending, content: Content, to: list[str] | None = 
 
 
 async def send(call: Call, new: Draft) -> Record:
-    if new.key or new.content.is_request:
+    if new.content.is_request:
         return await call.hub.db.write(create_once, new)
-    return await call.hub.db.write_together(create, new)
+    return await call.hub.db.write_together(_notify if new.key else create, new)
 
 
 def from_hub(person: str, content: Content, ttl: int) -> Draft:
@@ -116,6 +116,22 @@ def create_once(tx: Transaction, new: Draft) -> Record:
     if new.key:
         records.remember(tx, new.caller, new.key, records.Remembered(fingerprint, result.number))
     return result
+
+
+def _notify(tx: Transaction, drafts: list[Draft]) -> list[Record | SaysoError]:
+    """Notifications with keys. They are made together, unless one is a repeat."""
+    keys = [records.Key(new.caller.person, new.caller.agent_id, new.key or "") for new in drafts]
+    if len(set(keys)) < len(keys) or records.known(tx, keys):
+        # Should one of several raise, the writer tries each by itself.
+        return [create_once(tx, new) for new in drafts]
+    results = create(tx, drafts)
+    made = {
+        key: records.Remembered(new.fingerprint(), result.number)
+        for key, new, result in zip(keys, drafts, results, strict=True)
+        if isinstance(result, Record)
+    }
+    records.remember_all(tx, made)
+    return results
 
 
 def create(

@@ -1,9 +1,9 @@
 """Records, and the keys that make sending one twice harmless."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, Integer, Text, insert, literal_column, select, update
+from sqlalchemy import BigInteger, Integer, Text, insert, literal_column, select, true, update
 
 from sayso.model.access import Caller
 from sayso.model.records import Content, Ending, Record, Status
@@ -69,11 +69,21 @@ _keys = idempotency_keys.c
 _GET_KEY = select(_keys.fingerprint, _keys.record, _keys.use_id).where(
     _keys.person == arg("person"), _keys.agent_id == arg("agent_id"), _keys.key == arg("key")
 )
-_key = upsert(idempotency_keys).values({name: arg(name) for name in idempotency_keys.c.keys()})  # noqa: SIM118
-_PUT_KEY = _key.on_conflict_do_update(
+_asked = rows("keys", person=Text, agent_id=BigInteger, key=Text)
+_held = select(_keys.key).where(*(_keys[column.name] == column for column in _asked.c))
+_KNOWN_KEYS = select(_asked).where(_held.scalar_subquery().is_not(None))
+_NEW_KEYS = rows("rows", **{column.name: column.type for column in _keys})
+_key = upsert(idempotency_keys).from_select(_NEW_KEYS.c.keys(), select(_NEW_KEYS).where(true()))
+_PUT_KEYS = _key.on_conflict_do_update(
     index_elements=["person", "agent_id", "key"],
     set_={"record": _key.excluded.record, "use_id": _key.excluded.use_id},
 )
+
+
+class Key(NamedTuple):
+    person: str
+    agent_id: int
+    key: str
 
 
 class Remembered(NamedTuple):
@@ -171,4 +181,13 @@ def recall(tx: Transaction, caller: Caller, key: str) -> Remembered | None:
 
 
 def remember(tx: Transaction, caller: Caller, key: str, what: Remembered) -> None:
-    tx.run(_PUT_KEY, person=caller.person, agent_id=caller.agent_id, key=key, **what._asdict())
+    remember_all(tx, {Key(caller.person, caller.agent_id, key): what})
+
+
+def remember_all(tx: Transaction, by_key: Mapping[Key, Remembered]) -> None:
+    if by_key:
+        tx.run(_PUT_KEYS, rows=packed((*key, *what) for key, what in by_key.items()))
+
+
+def known(tx: Transaction, keys: Sequence[Key]) -> set[Key]:
+    return set(map(Key._make, tx.all(_KNOWN_KEYS, keys=packed(keys)))) if keys else set()
