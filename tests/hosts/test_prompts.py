@@ -174,7 +174,9 @@ def test_handed_back_or_expired_it_is_left_to_the_terminal(hub, host, claude):
     assert waiting.reply()["decision"] in ("ask", "deny")
 
 
-@pytest.mark.parametrize("then", ["PostToolUse", "UserPromptSubmit", "Stop", "SessionEnd"])
+@pytest.mark.parametrize(
+    "then", ["PostToolUse", "UserPromptSubmit", "Stop", "Interrupt", "SessionEnd"]
+)
 def test_an_answer_in_the_terminal_withdraws_the_card(hub, claude, then):
     waiting = claude.permission("Bash", DEPLOY)
     card = hub.owner.next_card()

@@ -29,18 +29,19 @@ def respond(session: Session) -> Json:
         said = [f"Your person approved this with a note: {n}" for n in cards.after_tool(session)]
     elif event.raw.get("source") != "compact":  # That happens in the middle of a turn.
         cards.after_turn(session)
-    if event.subagent:
-        pass  # News shown to it would never reach the conversation.
-    elif event.moment in ("stop", "halt"):
-        return _end_turn(session)
-    elif event.moment == "end":
-        session.notes.drop("sleeper")
-    elif event.moment != "subagent_stop":
-        if event.moment == "start":
+    # News that is shown to a subagent would never reach the conversation.
+    moment = None if event.subagent else event.moment
+    match moment:
+        case "start":
             _start(session)
-        if event.moment == "prompt":
+        case "prompt":
             _begin_turn(session)
-        said += filter(None, [_news(session, _mail(session))])
+        case "stop" | "halt":
+            return _end_turn(session)
+        case "end":
+            session.notes.drop("sleeper")
+    if moment in ("start", "prompt", "tool") and (news := _news(session, _mail(session))):
+        said.append(news)
     return host.context(event, "\n\n".join(said)) if said else {}
 
 
@@ -86,9 +87,8 @@ def _start(session: Session) -> None:
 def _begin_turn(session: Session) -> None:
     session.notes.drop("sleeper")
     # Gemini takes what continues a turn for a new prompt.
-    if session.event.raw.get("prompt") != session.notes.get("continued with") or not (
-        session.notes.get("turn")
-    ):
+    continued_with = session.notes.get("continued")
+    if not continued_with or continued_with != session.event.raw.get("prompt"):
         session.notes.put("turn", time.time())
 
 
@@ -96,7 +96,7 @@ def _end_turn(session: Session) -> Json:
     if session.event.moment == "stop" and (
         news := _news(session, _mail(session), for_mail_only=True)
     ):
-        session.notes.put("continued with", news)
+        session.notes.put("continued", news)
         return session.host.carry_on(news)
     began = session.notes.get("turn")
     session.notes.drop("turn")

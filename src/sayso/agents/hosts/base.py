@@ -5,8 +5,8 @@ from typing import ClassVar, Literal, NamedTuple
 
 from sayso.agents.hosts.prompts import Json, Prompt
 
-Moment = Literal["start", "prompt", "permission", "tool", "stop", "halt", "subagent_stop", "end"]
-"""`halt` is a turn's end that cannot be continued."""
+Moment = Literal["start", "prompt", "permission", "tool", "stop", "halt", "leave", "end"]
+"""A turn may `stop`, or `halt` on an error. `leave` is its interruption, or a subagent's end."""
 
 
 class Event(NamedTuple):

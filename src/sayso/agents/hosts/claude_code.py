@@ -21,7 +21,8 @@ class ClaudeCode(Host):
         "PostToolUseFailure": "tool",
         "Stop": "stop",
         "StopFailure": "halt",
-        "SubagentStop": "subagent_stop",
+        "Interrupt": "leave",
+        "SubagentStop": "leave",
         "SessionEnd": "end",
     }
     prompts_meanwhile = True

@@ -20,6 +20,8 @@ class Codex(Host):
         "PermissionRequest": "permission",
         "PostToolUse": "tool",
         "Stop": "stop",
+        "Interrupt": "leave",
+        "SubagentStop": "leave",
         "SessionEnd": "end",
     }
 

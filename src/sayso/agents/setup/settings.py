@@ -21,8 +21,7 @@ from sayso.model.errors import Conflict, Invalid
 SERVER = "sayso"
 NEXT_STEPS = {
     "claude-code": "Start Claude Code again.",
-    "codex": "Start Codex again, open /hooks and trust Sayso's. Until then Codex skips them"
-    " without a word.",
+    "codex": "Start Codex again, and trust Sayso's hooks when it asks, or in /hooks.",
     "gemini": "Start Gemini CLI again, in a folder that it trusts.",
 }
 
@@ -81,8 +80,8 @@ class Setup(NamedTuple):
         def hook(seconds: int, **more: object) -> Json:
             return {"type": "command", "command": command, "timeout": seconds * unit, **more}
 
-        # Codex allows a session's end no more than 3 seconds.
-        timeouts = {"permission": _WAITING_SECONDS, "end": 3}
+        # Codex allows an interruption and a session's end no more than 3 seconds.
+        timeouts = {"permission": _WAITING_SECONDS, "leave": 3, "end": 3}
         groups: dict[str, Json] = {
             event: {"hooks": [hook(timeouts.get(moment, _QUICK_SECONDS))]}
             for event, moment in self.host.moments.items()
