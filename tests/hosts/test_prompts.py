@@ -4,10 +4,12 @@ import json
 import os
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
 from tests.hosts.conftest import HOOK, answer, details, now
+from tests.support.hubs import in_background
 
 DEPLOY = {"command": "make deploy", "description": "Ship the fix", "timeout": 5000}
 ALLOW = {"behavior": "allow"}
@@ -284,17 +286,47 @@ def test_it_never_allows_on_failure(hub, host, name, monkeypatch):
 )
 def test_gemini_is_told_to_ask_only_where_it_can(project, sayso, options, terminal, here, decision):
     sayso("here" if here else "away")
-    event = {"hook_event_name": "BeforeTool", "session_id": "s1", "cwd": str(project)}
-    event |= {"tool_name": "run_shell_command", "tool_input": DEPLOY}
+    event = {
+        "hook_event_name": "BeforeTool",
+        "tool_name": "run_shell_command",
+        "tool_input": DEPLOY,
+    }
+    assert under_a_host("gemini", project, event, options, terminal)["decision"] == decision
+
+
+def test_a_plan_is_asked_about_beforehand_only_where_there_is_no_dialog(hub, project):
+    event = {
+        "hook_event_name": "PreToolUse",
+        "tool_name": "ExitPlanMode",
+        "tool_input": {"plan": "x"},
+    }
+    run = partial(under_a_host, "claude-code", project)
+    assert run(event, [], terminal=True) is None
+    assert run(event, ["--permission-prompt-tool", "stdio"]) is None
+    assert run(event | {"tool_name": "Bash", "tool_input": DEPLOY}, ["-p"]) is None
+    for value, field, said in [
+        (True, "updatedInput", "plan"),
+        (False, "permissionDecisionReason", "declined"),
+    ]:
+        asking = in_background(run, event, ["-p"], terminal=True)
+        answer(hub, value)
+        reply = asking.result()["hookSpecificOutput"]
+        assert reply["permissionDecision"] == ("allow" if value else "deny")
+        assert said in reply[field]
+
+
+def under_a_host(name, project, event, options, terminal=False):
+    """The hook's reply, as the child of a process with these options."""
+    given = json.dumps({"session_id": "s1", "cwd": str(project), **event}).encode()
     ours, theirs = os.openpty()
     # A session's leader takes the first terminal that it opens for its own.
-    gemini = f"open({os.ttyname(theirs)!r})\n" * terminal
-    gemini += f"import subprocess; subprocess.run([{str(HOOK)!r}, 'gemini'])"
-    command, given = [sys.executable, "-c", gemini, *options], json.dumps(event).encode()
+    host = f"open({os.ttyname(theirs)!r})\n" * terminal
+    host += f"import subprocess; subprocess.run([{str(HOOK)!r}, {name!r}])"
+    command = [sys.executable, "-c", host, *options]
     said = subprocess.check_output(command, input=given, start_new_session=True)
     os.close(ours)
     os.close(theirs)
-    assert json.loads(said)["decision"] == decision
+    return json.loads(said) if said else None
 
 
 def test_wrong_usage_does_not_read_as_a_block():

@@ -83,8 +83,8 @@ def test_a_card_too_large_to_send_whole_offers_no_approval(hub, receiver, verifi
 
 
 @pytest.mark.parametrize("surface", ["webhook", "apprise"])
-def test_only_an_admin_supplies_an_address(hub, receiver, surface):
-    for caller in (hub.agent, hub.person("support")):
+def test_only_a_lasting_admin_supplies_an_address(hub, receiver, surface):
+    for caller in (hub.agent, hub.person("support"), hub.caller("admin", ttl_seconds=600)):
         assert caller.refused("surface_link", surface=surface, url=receiver.url)["code"] == 403
     assert hub.agent.refused("notification_send", title="x", surfaces=[receiver.url])["code"] == 400
     for wrong in ("example", "file:///notes", f"{receiver.url}/\r\nHost: x"):

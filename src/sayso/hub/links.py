@@ -103,6 +103,10 @@ async def surface_link(call: Call, params: Linking) -> Linked:
     given = params.model_extra or {}
     if not caller.may(Permission.SEE_CARDS):
         raise Forbidden(f"A link is shown your cards, so making one needs {Permission.SEE_CARDS}.")
+    if caller.expires_at != NEVER:
+        raise Forbidden(
+            "A link lasts until it is unlinked, so a token that expires cannot make one."
+        )
     if (chosen := surface.admin_parameters & set(given)) and not caller.may(Permission.ADMINISTER):
         raise Forbidden(f"Only an admin may give {min(chosen)}: it decides whom the hub calls.")
     new = await surface.link(call, parse_as(surface.parameters, surface.title, given))

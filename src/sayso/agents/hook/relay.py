@@ -41,7 +41,8 @@ class Relay:
         host, event = self._session.host, self._session.event
         for number in _STOP_SIGNALS:
             signal.signal(number, self._stop)
-        prompt = host.prompt(event)
+        if (prompt := host.prompt(event)) is None:
+            return {}
         try:
             decision = self._ask(prompt) if isinstance(prompt, Questions) else self._seek(prompt)
         except _HandedBack:

@@ -59,7 +59,8 @@ class Host:
     names_first_session: ClassVar[bool] = True
     """It tells the MCP server of the session that it starts with."""
 
-    def prompt(self, event: Event) -> Prompt:
+    def prompt(self, event: Event) -> Prompt | None:
+        """None if there is nothing to ask at this event."""
         raise NotImplementedError
 
     def call_in(self, event: Event) -> object:

@@ -12,7 +12,11 @@ _LAUNCHERS = {"sayso", "sayso-hook"}
 class HostProcess(NamedTuple):
     identity: str
     has_terminal: bool = False
-    runs_one_prompt: bool = False
+    options: frozenset[str] = frozenset()
+
+    @property
+    def runs_one_prompt(self) -> bool:
+        return not self.options.isdisjoint({"-p", "--print", "--prompt"})
 
 
 @cache
@@ -22,10 +26,9 @@ def host_process() -> HostProcess:
     with suppress(psutil.Error):
         for parent in psutil.Process().parents():
             if Path(parent.name()).stem.lower() not in _SHELLS | _LAUNCHERS:
-                options = {word.partition("=")[0] for word in parent.cmdline()}
                 return HostProcess(
                     f"process {parent.pid} {parent.create_time():.0f}",
                     has_terminal=psutil.POSIX and parent.terminal() is not None,
-                    runs_one_prompt=not options.isdisjoint({"-p", "--prompt"}),
+                    options=frozenset(word.partition("=")[0] for word in parent.cmdline()),
                 )
     return HostProcess("no process")

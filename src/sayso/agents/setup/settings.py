@@ -11,6 +11,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from sayso.agents.hosts import Host
+from sayso.agents.hosts.claude_code import ASKING_TOOLS
 from sayso.agents.hosts.prompts import Json
 from sayso.agents.setup.jsonc import Document
 from sayso.home import home_path
@@ -89,6 +90,7 @@ class Setup(NamedTuple):
         if name == "claude-code":
             waking = hook(_WAITING_SECONDS, command=f"{command} --wake", asyncRewake=True)
             groups["Stop"]["hooks"].append(waking)
+            groups["PreToolUse"] = {"matcher": "|".join(ASKING_TOOLS), **groups["PreToolUse"]}
         if name == "codex":
             groups["PermissionRequest"]["hooks"][0]["statusMessage"] = "Asking through Sayso"
         if name == "gemini":
