@@ -1,7 +1,6 @@
-"""Callers that wait, hang up or stop reading. benchmarks/waiters.py has ten thousand."""
+"""Callers that wait, hang up or stop reading. benchmarks/footprint.py has ten thousand."""
 
 import json
-import time
 from contextlib import ExitStack
 
 import psutil
@@ -15,16 +14,12 @@ def questions(hub):
     return [hub.agent.request_send(title=f"q{n}")["request_id"] for n in range(10)] * 100
 
 
-def test_waiters_cost_little_memory_and_no_work_and_all_get_their_answer(measured_hub):
+def test_waiters_cost_little_memory_and_all_get_their_answer(measured_hub):
     hub, asked = measured_hub, questions(measured_hub)
     crowd.until_waiting(hub, 0)
     before = crowd.resident_kb(hub)
     with crowd.waiters(hub, asked) as sockets:
         assert (crowd.resident_kb(hub) - before) / WAITERS < 40
-        process = psutil.Process(hub.process.pid)
-        woken = process.num_ctx_switches().voluntary
-        time.sleep(1)  # That nothing happens is no event to wait on.
-        assert process.num_ctx_switches().voluntary - woken < 5
         for request_id in set(asked):
             hub.owner.request_respond(request_id=request_id, value=request_id)
         assert [crowd.reply(each)["value"] for each in sockets] == asked

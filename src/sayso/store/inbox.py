@@ -14,6 +14,7 @@ from typing import Any
 from sqlalchemy import (
     BigInteger,
     ClauseElement,
+    ColumnElement,
     Integer,
     Text,
     asc,
@@ -105,7 +106,7 @@ def between(tx: Transaction, view: View, first: int, beyond: int) -> View:
 
 @cache
 def _merge(shelf_count: int, newest_first: bool) -> ClauseElement:
-    order = desc("record") if newest_first else asc("record")
+    order: ColumnElement[int] = desc("record") if newest_first else asc("record")
     theirs = select(inbox.c.record, inbox.c.shelf).where(inbox.c.person == arg("person"), *_BETWEEN)
     # Unless each part is ordered too, PostgreSQL reads and sorts every shelf whole.
     each = (
