@@ -5,13 +5,10 @@ import pytest
 
 from tests.support.hubs import ProcessHub
 from tests.support.programs import lacking
-from tests.surfaces.conftest import bot_api, start_bot_hub  # noqa: F401
+from tests.surfaces.conftest import bot_api, receiver, start_bot_hub  # noqa: F401
 
-
-@pytest.fixture
-def depth():
-    """SAYSO_TESTS_DEPTH=20 makes each fuzzer try twenty times as much."""
-    return int(os.environ.get("SAYSO_TESTS_DEPTH", 1))
+DEPTH = int(os.environ.get("SAYSO_TESTS_DEPTH", 1))
+"""At 20, each fuzzer tries twenty times as much."""
 
 
 @pytest.fixture

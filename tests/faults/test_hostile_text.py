@@ -12,6 +12,9 @@ from click.testing import CliRunner
 
 from sayso.cli import main
 from sayso.surfaces.dashboard.pages import PAGES
+from tests.support.ntfy import ntfy_server
+from tests.surfaces.phone import Phone
+from tests.surfaces.smtp import mail_server
 
 MARKUP = "\"' evil=1><evil></textarea></script>[a](javascript:evil) {{7*7}} %s \\u0000';--"
 ONE_LINE = f"{MARKUP}\x9b2J\u202e\u2028\uffff"
@@ -182,6 +185,51 @@ def test_every_text_is_kept_or_refused_and_stays_text_in_pages_and_terminals(sea
         if name.endswith("_list") or name in ("get_notifications", "whoami"):
             listed = printed("call", name, token=hub.owner.token)
             assert json.loads(listed.stdout).keys() == getattr(hub.owner, name)().keys()
+
+
+def texts_in(value):
+    if isinstance(value, dict | list):
+        parts = [*value, *value.values()] if isinstance(value, dict) else value
+        return [text for part in parts for text in texts_in(part)]
+    return [value] if isinstance(value, str) else []
+
+
+def test_every_surface_takes_it_and_shows_it_as_text(bot_api, start_bot_hub, receiver, tmp_path):
+    hub = start_bot_hub(public_url="https://hub.example.test")
+    phone = Phone(bot_api, hub).link(hub.owner)
+    agent, text = hub.caller(name=ONE_LINE).having(session=MARKUP), CONTROLS
+    about = {"title": text, "body": text, "source": ONE_LINE, "project": ONE_LINE}
+    choices = [{"key": text, "label": text, "description": text}, "other"]
+    call = {"operation": "host.shell", "reason": text, "context": {"command": text, text: text}}
+    with ntfy_server(tmp_path) as server, mail_server() as inbox:
+        topic = hub.owner.surface_link(surface="ntfy", server=server)["topic"]
+        hub.owner.surface_link(surface="apprise", url=inbox.url)
+        hub.owner.surface_link(surface="webhook", url=receiver.url)
+        for send, answer in [
+            (lambda: agent.notification_send(**about), None),
+            (lambda: agent.request_send(**about, choices=choices), text),
+            (lambda: agent.consent_request(**call, requester=ONE_LINE), "deny"),
+        ]:
+            card = {"request_id": send()["request_id"]}
+
+            def is_sent(card=card):
+                return {d["state"] for d in hub.owner.card_get(**card)["deliveries"]} == {"sent"}
+
+            phone.until(is_sent)
+            if answer:
+                hub.owner.request_respond(**card, value=answer, note=text)
+        phone.sees("Responded on api: denied")
+        pushed = hub.http.get(f"{server}/{topic}/json?poll=1").content.splitlines()
+        shown = {
+            "telegram": phone.messages,
+            "ntfy": [json.loads(line) for line in pushed],
+            "apprise": [part.replace("\r\n", "\n") for _ in range(3) for part in inbox.next()],
+            "webhook": [json.loads(receiver.next()[0]) for _ in range(5)],
+        }
+    for surface, messages in shown.items():
+        everything = " ".join(texts_in(messages))
+        assert "⟨U+001B⟩" in everything, surface
+        assert not DRIVES_A_TERMINAL.search(everything), surface
 
 
 def test_what_is_kept_comes_back_exactly(hub):

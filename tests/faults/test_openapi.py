@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 from tests.dashboard.support import one_of_each
+from tests.faults.conftest import DEPTH
 
 
 @pytest.mark.timeout(0)  # It may be asked to go deep.
-def test_no_call_fails_and_every_reply_is_as_documented(sealed_hub, depth, monkeypatch):
+def test_no_call_fails_and_every_reply_is_as_documented(sealed_hub, monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
     hub, statuses = sealed_hub, set()
     records = list(one_of_each(hub).values())
@@ -26,7 +27,7 @@ def test_no_call_fails_and_every_reply_is_as_documented(sealed_hub, depth, monke
         cases = st.one_of(map(operation.as_strategy, schemathesis.GenerationMode))
 
         @settings(
-            max_examples=6 * depth, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+            max_examples=6 * DEPTH, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
         )
         @given(cases, st.sampled_from([hub.owner, hub.agent]), st.sampled_from([*records, None]))
         def call(case, caller, record):

@@ -1,31 +1,12 @@
 """Apprise as a surface, with a real SMTP server on loopback."""
 
 import json
-import queue
-from email import message_from_bytes, policy
 
 import pytest
-from aiosmtpd.controller import Controller
 
 from tests.dashboard.support import ask_to_run
-from tests.support.postgres import free_port
 from tests.surfaces.phone import until_delivery
-
-
-class Inbox(queue.Queue):
-    refusing = False
-
-    async def handle_DATA(self, server, session, envelope):  # noqa: N802
-        if self.refusing:
-            return "451 Try later"
-        self.put((envelope.rcpt_tos, message_from_bytes(envelope.content, policy=policy.default)))
-        return "250 OK"
-
-    def next(self):
-        recipients, mail = self.get(timeout=30)
-        assert recipients == ["owner@example.test"]
-        assert mail.get_body(["html"]) is None
-        return mail["subject"], mail.get_body(["plain"]).get_content()
+from tests.surfaces.smtp import mail_server
 
 
 @pytest.fixture
@@ -35,12 +16,9 @@ def hub(start_hub):
 
 @pytest.fixture
 def inbox(hub):
-    server = Controller(Inbox(), hostname="127.0.0.1", port=free_port(), server_hostname="smtp")
-    server.start()
-    url = f"mailto://127.0.0.1:{server.port}?from=hub@example.test&to=owner@example.test"
-    assert hub.owner.surface_link(surface="apprise", url=url)["label"] == "E-Mail"
-    yield server.handler
-    server.stop()
+    with mail_server() as inbox:
+        assert hub.owner.surface_link(surface="apprise", url=inbox.url)["label"] == "E-Mail"
+        yield inbox
 
 
 def test_a_notice_stays_text_and_a_request_is_a_link(hub, inbox):
