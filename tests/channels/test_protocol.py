@@ -9,6 +9,7 @@ import pytest
 from sayso.channels import Channels, collect_notifications
 from sayso.model.errors import Conflict, Invalid, TooLarge
 from tests.channels.support import bodies
+from tests.support.programs import program
 
 CLEAN = {"header": "Grüße", "data": {"count": 1}}
 
@@ -65,10 +66,11 @@ def test_a_broken_registry_is_named_and_kept(channels, write):
 
 
 def test_a_folder_that_we_create_ignores_itself_in_git(channels, sync, tmp_path):
-    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    git = program("git", how="install git")
+    subprocess.run([git, "init", "-q"], cwd=tmp_path, check=True)
     channels.add_event("x", source="test")
     sync.news()
-    assert subprocess.check_output(["git", "status", "--porcelain"], cwd=tmp_path) == b""
+    assert subprocess.check_output([git, "status", "--porcelain"], cwd=tmp_path) == b""
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
