@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sayso.agents.hook import cards
-from sayso.agents.hook.session import REST_SECONDS, Session
+from sayso.agents.hook.session import QUICK_SECONDS, REST_SECONDS, Session
 from sayso.agents.hosts import connection, notes
 from sayso.agents.hosts.process import host_process
 from sayso.agents.hosts.prompts import Json
@@ -47,19 +47,21 @@ def respond(session: Session) -> Json:
 
 def wait_for_mail(session: Session) -> str | None:
     """Runs in the background while a session is idle, until it is no longer."""
-    me, cursor, deadline = new_key(), None, time.monotonic() + limits.OVERNIGHT_SECONDS
+    me, cursor, start = new_key(), None, time.monotonic()
     session.notes.put("sleeper", me)
 
     def is_idle() -> bool:
         return session.notes.get("sleeper") == me and not session.is_orphaned()
 
-    while is_idle() and time.monotonic() < deadline:
+    while is_idle() and time.monotonic() < start + limits.OVERNIGHT_SECONDS:
         try:
             wait = {"timeout_seconds": WAIT_SECONDS, "after": cursor}
             mail = session.client.call("email", wait, action="check")
         except Unavailable:
             time.sleep(REST_SECONDS)
             continue
+        # The stop's own hook comes first: a host that is about to exit would wake nobody.
+        time.sleep(max(start + 2 * QUICK_SECONDS - time.monotonic(), 0))
         if is_idle() and (news := _news(session, mail, for_mail_only=True)):
             return news
         cursor = mail["cursor"]
