@@ -144,7 +144,7 @@ def test_what_the_user_added_to_its_server_stays(hub, sayso, user):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ('{\n"a": 1,\n}', "line 3"),
+        ('{\n"a": 1,}', "line 2"),
         ("[]", "JSON object"),
         ('{"hooks": []}', "laid out"),
         ('{"hooks": {"SessionStart": {"a": 1}}}', "not a list"),

@@ -236,6 +236,15 @@ def test_a_hook_whose_host_was_killed_spends_nothing(hub, project):
     assert [grant["status"] for grant in hub.owner.consent_list()["grants"]] == ["revoked"]
 
 
+def test_a_hook_whose_reply_nobody_would_read_spends_nothing(hub, claude):
+    waiting = claude.permission("Bash", DEPLOY).process
+    hub.until_waiting()
+    waiting.stdout.close()
+    answer(hub, "once")
+    waiting.wait()
+    assert [grant["status"] for grant in hub.owner.consent_list()["grants"]] == ["revoked"]
+
+
 def test_a_waiting_hook_rides_out_a_restart(hub_process, host):
     waiting = host("codex").permission("Bash", DEPLOY)
     hub_process.owner.next_card()

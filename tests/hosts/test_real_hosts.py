@@ -6,6 +6,7 @@ import signal
 import subprocess
 from contextlib import contextmanager, suppress
 
+import psutil
 import pytest
 
 from tests.hosts.conftest import answer, details, now
@@ -136,3 +137,13 @@ def test_with_the_hub_down_nothing_is_allowed(cli, running, sqlite_hub, project)
         pass
     assert model.heard
     assert not (project / "unasked").exists()
+
+
+def test_a_hook_that_is_killed_allows_nothing(cli, running, sqlite_hub, project):
+    with running([cli.shell("touch unasked")]):
+        sqlite_hub.until_waiting()
+        ours = psutil.Process().children(recursive=True)
+        [hook] = [process for process in ours if process.name() == "sayso-hook"]
+        hook.kill()
+    assert not (project / "unasked").exists()
+    assert sqlite_hub.owner.consent_request_list()["requests"] == []

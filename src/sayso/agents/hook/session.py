@@ -1,6 +1,8 @@
 """One call of the hook: its event, its session's notes, and the hub."""
 
 import os
+import select
+import sys
 import time
 from functools import cached_property
 from pathlib import Path
@@ -37,7 +39,12 @@ class Session:
         return client.for_model()
 
     def is_orphaned(self) -> bool:
-        """A host that is killed sends its hooks no signal."""
+        """A host that is killed sends its hooks no signal, and a shell between them lives on."""
+        if sys.platform != "win32":
+            reader = select.poll()
+            reader.register(sys.stdout, select.POLLERR | select.POLLHUP)
+            if reader.poll(0):
+                return True
         return os.getppid() != self._parent
 
     def quickly(self, capability: str, /, **params: object) -> Json:

@@ -30,6 +30,7 @@ _BOM = "\ufeff"
 _QUICK_SECONDS = 10
 # The hook gives up first, so that it can withdraw its card and speak for itself.
 _WAITING_SECONDS = limits.OVERNIGHT_SECONDS + 300
+_FAILED = '{"decision": "deny", "reason": "The hook that asks for approval failed."}'
 _OWN_TOOLS = f"mcp__{SERVER}"
 _OUR_COMMAND = re.compile(r"sayso-hook(\.exe)?['\"]? (claude-code|codex|gemini)\b")
 
@@ -94,9 +95,11 @@ class Setup(NamedTuple):
         if name == "codex":
             groups["PermissionRequest"]["hooks"][0]["statusMessage"] = "Asking through Sayso"
         if name == "gemini":
-            gate = groups.pop("BeforeTool")
+            del groups["BeforeTool"]
+            # Gemini runs the tool if a hook crashes or is killed.
+            gate = hook(_WAITING_SECONDS, command=f"{command} || echo {shlex.quote(_FAILED)}")
             if matcher := self._matcher(settings.get("hooks", "BeforeTool")):
-                groups["BeforeTool"] = {"matcher": matcher, **gate}
+                groups["BeforeTool"] = {"matcher": matcher, "hooks": [gate]}
         return groups
 
     def _matcher(self, groups: Any) -> str | None:
