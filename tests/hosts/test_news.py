@@ -106,6 +106,10 @@ def test_only_a_long_turn_sends_a_notice(hub, claude, host, sayso, monkeypatch):
     claude.fire("StopFailure", error="rate_limit")
     assert "stopped with an error" in notices()[0]["title"]
 
+    monkeypatch.setenv("SAYSO_LONG_TURN_SECONDS", "2 min")
+    claude.fire("UserPromptSubmit", prompt="Again")
+    assert "SAYSO_LONG_TURN_SECONDS" in claude.fire("Stop")["systemMessage"]
+
 
 @pytest.mark.parametrize("name", ["claude-code", "gemini"])
 def test_the_mcp_server_follows_the_hooks_to_a_cleared_session(hub, host, name):

@@ -14,7 +14,7 @@ from sayso.channels import Channels, ContextSync, to_text
 from sayso.channels.mail import WAIT_SECONDS
 from sayso.client.caller import new_key
 from sayso.model import limits
-from sayso.model.errors import SaysoError, Unavailable
+from sayso.model.errors import Invalid, SaysoError, Unavailable
 
 LONG_TURN_SECONDS = 120
 _LAST_WORDS = 2000
@@ -102,10 +102,16 @@ def _end_turn(session: Session) -> Json:
         return session.host.carry_on(news)
     began = session.notes.get("turn")
     session.notes.drop("turn")
-    long = float(os.environ.get("SAYSO_LONG_TURN_SECONDS") or LONG_TURN_SECONDS)
-    if began and (seconds := time.time() - began) >= long:
+    if began and (seconds := time.time() - began) >= _long_turn_seconds():
         _tell_of_the_end(session, seconds)
     return {}
+
+
+def _long_turn_seconds() -> float:
+    try:
+        return float(os.environ.get("SAYSO_LONG_TURN_SECONDS") or LONG_TURN_SECONDS)
+    except ValueError:
+        raise Invalid("SAYSO_LONG_TURN_SECONDS must be a number, such as 120.") from None
 
 
 def _tell_of_the_end(session: Session, seconds: float) -> None:

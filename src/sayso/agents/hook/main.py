@@ -9,7 +9,7 @@ from sayso.agents.hook.session import Session
 from sayso.agents.hosts import HOSTS
 from sayso.agents.hosts.base import Event, Host, Moment
 from sayso.agents.hosts.prompts import Json
-from sayso.model.errors import SaysoError
+from sayso.model.errors import Invalid, SaysoError
 
 WAKES_THE_MODEL = 2
 
@@ -50,7 +50,7 @@ def _reply(host: Host, wake: bool) -> Json:
         return {}
     except Exception as error:
         if moment != "permission":
-            return {}
+            return host.warning(error.message) if isinstance(error, Invalid) else {}
         # Its text might quote the event, and so a secret.
         unreadable = f"This event could not be read ({type(error).__name__})."
         return host.undecided(error.message if isinstance(error, SaysoError) else unreadable)

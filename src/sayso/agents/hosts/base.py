@@ -85,7 +85,11 @@ class Host:
 
     def undecided(self, why: str | None = None) -> Json:
         """Nobody could be asked, or nobody answered. `why` is shown in the terminal."""
-        return {"systemMessage": f"Sayso: {why}"} if why else {}
+        return self.warning(why) if why else {}
+
+    def warning(self, text: str) -> Json:
+        """For the terminal, and not for the model."""
+        return {"systemMessage": f"Sayso: {text}"}
 
     def context(self, event: Event, text: str) -> Json:
         return specific(event, additionalContext=text)
