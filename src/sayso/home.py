@@ -33,6 +33,11 @@ def default_home() -> Path:
     return Path(platformdirs.user_data_dir("sayso", appauthor=False))
 
 
+def make_private(folder: Path) -> None:
+    """Create it for this user alone. Any parents that are missing get the usual mode."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
 def write_local(home: Path, url: str, token: str) -> None:
     """Tell this machine's clients where its hub is."""
     write_credential(home / LOCAL_FILE, Credential(url, token))
@@ -46,7 +51,7 @@ def write_credential(path: Path, credential: Credential) -> None:
     """Replace the file in one step. At no moment can another user read it."""
     import tempfile
 
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_private(path.parent)
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     with os.fdopen(descriptor, "w", encoding="utf-8") as file:
         json.dump(credential._asdict(), file, indent=2)

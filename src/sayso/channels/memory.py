@@ -9,7 +9,7 @@ from sayso.channels.envelope import encode, parse_json
 from sayso.channels.folder import AGENT_PATIENCE, Folder
 from sayso.channels.sections import MAIL_KEY, Section, digest
 from sayso.channels.store import Snapshot
-from sayso.home import home_path
+from sayso.home import home_path, make_private
 from sayso.model.errors import SaysoError
 
 UNREADABLE_KEY = "@unreadable"
@@ -69,7 +69,7 @@ class MailMemory(Memory):
     def locked(self) -> Iterator[None]:
         with ExitStack() as stack:
             if self._file:
-                self._folder.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                make_private(self._folder.path.parent)
                 stack.enter_context(self._folder.locked(AGENT_PATIENCE))
             yield
 

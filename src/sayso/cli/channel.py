@@ -14,6 +14,7 @@ from sayso.channels.changes import Change, file_changes, mail_changes, merged, w
 from sayso.channels.envelope import DEFAULT_ICON, PRIORITIES, Json, parse_json
 from sayso.channels.mail import fetch, follow
 from sayso.channels.mirror import mirror as write_mirror
+from sayso.channels.sections import MAIL_FALLBACK
 from sayso.cli.output import json_option, print_json, reporting_refusals, say, text_or_input
 from sayso.model.errors import Invalid, SaysoError, Unavailable
 
@@ -139,7 +140,7 @@ def mirror(channels: Channels, as_json: bool) -> None:
                 write_mirror(channels, mail, mailbox.session)
             yield mail
 
-    _print_changes(mail_changes("mcp.sayso", mirrored(Client().mailbox())), as_json)
+    _print_changes(mail_changes(MAIL_FALLBACK, mirrored(Client().mailbox())), as_json)
 
 
 def _mailbox_if_any() -> Mailbox | None:

@@ -27,13 +27,13 @@ def _connect(host: Host, yes: bool, as_json: bool, gates: tuple[str, ...] | None
     setup, agent = Setup(host, True, gates), f"{host.name}@{machine_name()}"
     with reporting_refusals(as_json):
         propose(setup.files(), yes=yes, by_line=True)
-        if paired := not _is_paired(host):
+        if needs_token := not _is_paired(host):
             connection.keep(host.name, pair(agent))
         # Read anew, since a running host rewrites its files.
         changed = make(setup.files())
     if as_json:
         print_json({"agent": agent, "changed": changed, "next": NEXT_STEPS[host.name]})
-    elif changed or paired:
+    elif changed or needs_token:
         say(f"Connected {host.title} as {agent}. {NEXT_STEPS[host.name]}")
         if host.name == "gemini":
             say(_ABOUT_APPROVALS if _gates_something(setup) else _ABOUT_GATES)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import click
 
 from sayso.cli.output import json_option, print_json, reporting_refusals, say
-from sayso.home import home_path
+from sayso.home import home_path, make_private
 from sayso.launcher import executable, typed_command
 from sayso.model.errors import Conflict, Invalid, SaysoError, Unavailable
 
@@ -103,7 +103,7 @@ def install(as_json: bool) -> None:
             raise Conflict("A hub is running from this home already. Stop it, then install.")
         elif manager.path.exists():
             _run(manager.stop, check=False)  # launchd refuses to load what it has loaded.
-        home_path().mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private(home_path())
         manager.path.parent.mkdir(parents=True, exist_ok=True)
         manager.path.write_bytes(manager.definition)
         try:

@@ -75,11 +75,15 @@ class Locator:
         if local and (self._origin is None or _same_hub(self._origin, parse_url(local.url))):
             return parse_url(local.url), local.token
         if self._origin is None:
-            raise Unavailable(f"No hub has run from {folder}. {HOW_TO_START}")
+            raise no_hub_in(folder)
         raise Unauthenticated(
             f"There is no token for the hub at {self._origin.url}. Set SAYSO_TOKEN, or pair with "
             f"`sayso connect hub {self._origin.url}`. To start a hub here, run `sayso serve`."
         )
+
+
+def no_hub_in(folder: Path) -> Unavailable:
+    return Unavailable(f"No hub has run from {folder}. {HOW_TO_START}")
 
 
 def project_of(folder: Path) -> str:

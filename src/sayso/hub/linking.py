@@ -57,14 +57,18 @@ def add(
 
 def activate(tx: Transaction, link: Link, label: str, address: str, config: dict[str, Any]) -> None:
     """A pending link has found its other end."""
-    found: dict[str, Any] = {
-        "label": label,
-        "address": address,
-        "config": config,
-        "heard_at": tx.now,
-    }
-    found["answered_at"] = None  # Linked anew, it is confirmed anew.
-    links.change(tx, link.id, **found, state="active", created_at=tx.now, expires_at=NEVER)
+    links.change(
+        tx,
+        link.id,
+        label=label,
+        address=address,
+        config=config,
+        state="active",
+        created_at=tx.now,
+        heard_at=tx.now,
+        answered_at=None,  # Linked anew, it is confirmed anew.
+        expires_at=NEVER,
+    )
     audit.record(tx, link.person, "linked", link.surface, by=link.caller(), detail=label)
 
 

@@ -121,7 +121,7 @@ def create_once(tx: Transaction, new: Draft) -> Record:
 def _notify(tx: Transaction, drafts: list[Draft]) -> list[Record | SaysoError]:
     """Notifications with keys. They are made together, unless one is a repeat."""
     keys = [records.Key(new.caller.person, new.caller.agent_id, new.key or "") for new in drafts]
-    if len(set(keys)) < len(keys) or records.known(tx, keys):
+    if len(set(keys)) < len(keys) or records.any_known(tx, keys):
         # Should one of several raise, the writer tries each by itself.
         return [create_once(tx, new) for new in drafts]
     results = create(tx, drafts)

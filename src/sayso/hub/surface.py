@@ -149,11 +149,14 @@ class Surface:
 
     # What a surface may use.
 
+    @property
+    def dashboard_url(self) -> str | None:
+        """None unless the hub has an address that a phone can reach."""
+        return self.hub.url if self.hub.policy.public_url else None
+
     def url_of(self, card: Card) -> str | None:
-        """The card's page on the dashboard, if the hub has an address that a phone can reach."""
-        return (
-            f"{self.hub.url}/cards/{card.notification_id}" if self.hub.policy.public_url else None
-        )
+        """The card's page on the dashboard, if a phone can reach it."""
+        return f"{url}/cards/{card.notification_id}" if (url := self.dashboard_url) else None
 
     async def send(
         self,

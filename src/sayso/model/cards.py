@@ -106,6 +106,11 @@ class Card(Result):
     surfaces: list[str]
     deliveries: list[Delivery] = Field(default_factory=list)
 
+    @property
+    def is_expired_notice(self) -> bool:
+        """It waited for no answer, so that it ran out is no news."""
+        return (self.kind, self.status) == ("notice", "expired")
+
 
 def card(record: Record) -> Card:
     content, terms = record.content, record.content.consent

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import uvicorn
 
-from sayso.home import read_local, write_local
+from sayso.home import make_private, read_local, write_local
 from sayso.hub import retention, tokens
 from sayso.hub.core import Hub, open_hub
 from sayso.model.errors import Conflict, Invalid
@@ -69,7 +69,7 @@ class _Server(uvicorn.Server):
 
 def backend_of(settings: Settings) -> Backend:
     try:
-        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private(settings.home)
     except OSError as error:
         raise Invalid(f"Cannot use {settings.home} as SAYSO_HOME: {error.strerror}.") from None
     url = settings.database_url

@@ -189,5 +189,5 @@ def remember_all(tx: Transaction, by_key: Mapping[Key, Remembered]) -> None:
         tx.run(_PUT_KEYS, rows=packed((*key, *what) for key, what in by_key.items()))
 
 
-def known(tx: Transaction, keys: Sequence[Key]) -> set[Key]:
-    return set(map(Key._make, tx.all(_KNOWN_KEYS, keys=packed(keys)))) if keys else set()
+def any_known(tx: Transaction, keys: Sequence[Key]) -> bool:
+    return bool(tx.all(_KNOWN_KEYS, keys=packed(keys)))

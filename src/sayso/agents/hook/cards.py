@@ -10,20 +10,20 @@ from sayso.channels.sections import digest
 from sayso.client.caller import new_key
 from sayso.model.errors import SaysoError, Unavailable
 
-IN_THE_TERMINAL = "handled in the terminal"
-
+_IN_THE_TERMINAL = "handled in the terminal"
 _PREFIX = "card-"
 
 
-def note(session: Session, name: str | None = None, **known: Any) -> str:
+def note(session: Session, **known: Any) -> str:
     """Remember a card's `request_id` or, once the call is allowed, its `use_id`."""
-    name = name or _PREFIX + new_key()
+    name = _PREFIX + new_key()
     session.notes.put(name, {"call": _call(session), "subagent": session.event.subagent, **known})
     return name
 
 
-def withdraw(session: Session, name: str, request_id: str, why: str) -> None:
-    _finish(session, name, _withdrawal(request_id, why))
+def withdraw(session: Session, name: str, request_id: str) -> None:
+    params = {"notification_id": request_id, "note": _IN_THE_TERMINAL}
+    _finish(session, name, ["request_cancel", params])
 
 
 def after_tool(session: Session) -> list[str]:
@@ -48,16 +48,12 @@ def _close(session: Session, is_over: Callable[[Json], bool], receipt: Json | No
         elif is_over(card):
             closed.append(card)
             if card.get("request_id"):
-                withdraw(session, name, card["request_id"], IN_THE_TERMINAL)
+                withdraw(session, name, card["request_id"])
             elif receipt and card.get("use_id"):
                 _finish(session, name, ["consent_report", {"use_id": card["use_id"], **receipt}])
             else:
                 session.notes.drop(name)
     return closed
-
-
-def _withdrawal(request_id: str, why: str) -> list[Any]:
-    return ["request_cancel", {"notification_id": request_id, "note": why}]
 
 
 def _finish(session: Session, name: str, call: list[Any]) -> None:

@@ -69,9 +69,11 @@ def wait_for_mail(session: Session) -> str | None:
 
 
 def _relay(session: Session) -> Json:
+    if connection.is_here():
+        return session.host.handed_back()
     from sayso.agents.hook.relay import Relay
 
-    return session.host.handed_back() if connection.is_here() else Relay(session).reply()
+    return Relay(session).reply()
 
 
 def _start(session: Session) -> None:

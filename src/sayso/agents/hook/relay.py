@@ -106,7 +106,7 @@ class Relay:
         try:
             yield
         except BaseException:
-            cards.withdraw(self._session, name, request_id, cards.IN_THE_TERMINAL)
+            cards.withdraw(self._session, name, request_id)
             raise
         self._session.notes.drop(name)
 

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from sayso import home
-from sayso.client.address import HOW_TO_START
-from sayso.model.errors import Unavailable
+from sayso.client.address import no_hub_in
 
 _LOCAL = "local"
 """In place of an address: this home's own hub, whose port may change."""
@@ -27,7 +26,7 @@ def address_of(host: str | None) -> tuple[str, str] | tuple[None, None]:
         return None, None
     hub = home.read_local(home.home_path()) if kept.url == _LOCAL else kept
     if hub is None:
-        raise Unavailable(f"No hub has run from {home.home_path()}. {HOW_TO_START}")
+        raise no_hub_in(home.home_path())
     return hub.url, kept.token
 
 
@@ -43,8 +42,8 @@ def set_here(here: bool) -> None:
 
 
 def mark(name: str) -> None:
-    home.home_path().mkdir(mode=0o700, parents=True, exist_ok=True)
-    _folder().mkdir(mode=0o700, exist_ok=True)
+    home.make_private(home.home_path())
+    home.make_private(_folder())
     (_folder() / name).touch()
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from sayso.channels.folder import Folder
 from sayso.channels.memory import SESSION_SECONDS
 from sayso.channels.sections import digest
-from sayso.home import home_path
+from sayso.home import home_path, make_private
 from sayso.model.errors import SaysoError
 
 
@@ -33,7 +33,7 @@ class Notes:
 
     def put(self, name: str, note: object) -> None:
         with suppress(SaysoError, OSError):
-            self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private(self._home)
             self._folder.create()
             self._folder.write(name, json.dumps(note).encode())
 

@@ -57,10 +57,10 @@ def other(tool: str, arguments: Json) -> Permission:
 
 def as_title(text: str) -> tuple[str, str]:
     """A title, and the whole text if that was too long for one."""
+    from sayso.model.text import shorten
+
     line = " ".join(text.split())
-    if len(line) <= limits.TITLE_CHARS:
-        return line, ""
-    return line[: limits.TITLE_CHARS - 1] + "…", text
+    return shorten(line, limits.TITLE_CHARS), text if len(line) > limits.TITLE_CHARS else ""
 
 
 def _without(arguments: Json, *names: str) -> Json:

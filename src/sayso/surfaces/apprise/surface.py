@@ -75,8 +75,8 @@ class Apprise(Surface):
     async def _list(
         self, link: Link, subject: str, cards: Sequence[Card], count: int, silent: bool
     ) -> None:
-        url = self.hub.url if self.hub.policy.public_url else None
-        await self._notify(link, subject, listing(cards, count, url, link.config["room"]), silent)
+        text = listing(cards, count, self.dashboard_url, link.config["room"])
+        await self._notify(link, subject, text, silent)
 
     async def _notify(self, link: Link, subject: str, text: str, silent: bool) -> None:
         subject, text = (_MENTIONS.sub(r"\g<0> ", each) for each in (subject, text))

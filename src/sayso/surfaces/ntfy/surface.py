@@ -106,7 +106,7 @@ class Ntfy(Surface):
     async def redraw(self, delivery: Delivery) -> None:
         """Say how it ended, then take it off the screen. Receipts would only use up the quota."""
         card, place = delivery.card, _place(delivery)
-        if card.status == "pending" or (card.kind, card.status) == ("notice", "expired"):
+        if card.status == "pending" or card.is_expired_notice:
             return
         settings = await self._settings_for(delivery.link)
         if delivery.memo is None:
@@ -122,7 +122,7 @@ class Ntfy(Surface):
 
     async def draw_burst(self, deliveries: Sequence[Delivery]) -> None:
         link = deliveries[0].link
-        message = drawing.summary(deliveries, self.hub.url if self.takes_answers else None)
+        message = drawing.summary(deliveries, self.dashboard_url)
         await self._publish(
             await self._settings_for(link), message | {"topic": link.config["topic"]}
         )

@@ -14,7 +14,7 @@ _BULK: dict[str, Any] = {"text": "", "details": [], "options": [], "form": None,
 
 
 def kind(card: Card) -> str:
-    if card.status == "pending" or (card.kind, card.status) == ("notice", "expired"):
+    if card.status == "pending" or card.is_expired_notice:
         return f"{card.kind}.created"
     return f"{card.kind}.{card.status}"
 

@@ -44,7 +44,7 @@ class Webhook(Surface):
             await self._post(delivery, f"{card.kind}.{card.receipt}")
 
     async def redraw(self, delivery: Delivery) -> None:
-        if (delivery.card.kind, delivery.card.status) != ("notice", "expired"):
+        if not delivery.card.is_expired_notice:
             await self.draw(delivery)
 
     async def _post(self, delivery: Delivery, kind: str) -> None:
