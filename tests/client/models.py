@@ -1,7 +1,8 @@
 import json
-import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.loopback import Loopback
 
 
 @contextmanager
@@ -18,9 +19,5 @@ def serving(model):
             self.end_headers()
             self.wfile.write(json.dumps({"choices": [{"message": message}]}).encode())
 
-    with HTTPServer(("127.0.0.1", 0), Completions) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/v1"
-        finally:
-            server.shutdown()
+    with Loopback(Completions) as server:
+        yield f"{server.url}/v1"

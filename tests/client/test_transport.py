@@ -6,8 +6,8 @@ import json
 import os
 import ssl
 import stat
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 from cryptography import x509
@@ -17,6 +17,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from sayso import AsyncClient, Client, SaysoError, Unavailable, home
 from sayso.client import tls
 from sayso.model.errors import Invalid, RateLimited, Unauthenticated
+from tests.support.loopback import Loopback
 
 DROP = b""
 
@@ -45,22 +46,16 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def peer():
     """Starts servers that send scripted replies, and then echo."""
-    servers = []
 
     def start(*script, context=None):
-        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        server = Loopback(Handler)
         server.script, server.calls = list(script), []
-        server.url = f"http://127.0.0.1:{server.server_port}"
         if context:
             server.socket = context.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        servers.append(server)
-        return server
+        return servers.enter_context(server)
 
-    yield start
-    for server in servers:
-        server.shutdown()
-        server.server_close()
+    with ExitStack() as servers:
+        yield start
 
 
 def tokens_seen(server):

@@ -1,11 +1,11 @@
 """A browser, and one card of every kind to show in it."""
 
 import re
-import threading
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
+from tests.support.loopback import Loopback
 from tests.support.programs import program
 
 # A name of this machine that, unlike localhost, is no secure context: as at a LAN address.
@@ -131,12 +131,5 @@ def buffering_proxy(strips=""):
 
         do_GET = do_POST = relay  # noqa: N815
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Relay, bind_and_activate=False) as proxy:
-        proxy.request_queue_size = 64
-        proxy.server_bind()
-        proxy.server_activate()
-        threading.Thread(target=proxy.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield proxy
-        finally:
-            proxy.shutdown()
+    with Loopback(Relay) as proxy:
+        yield proxy

@@ -1,26 +1,18 @@
 """A model on loopback that makes the calls of a script, for the real Codex and Gemini CLIs."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.loopback import Loopback
 
 
-class ScriptedModel(ThreadingHTTPServer):
+class ScriptedModel(Loopback):
     """A step is a tool's name and arguments, None to end the turn, or a function that gives one."""
 
     def __init__(self, script):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.steps = iter(script)
         self.heard = []
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
 
 def _responses_api(step, number):

@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from sayso.channels import Channels
+from tests.channels.support import note
 from tests.hosts.conftest import HOOK, answer
 from tests.mcp.support import call, over_stdio, tools_of
 
@@ -17,10 +18,6 @@ from tests.mcp.support import call, over_stdio, tools_of
 @pytest.fixture
 def hub(sqlite_hub):
     return sqlite_hub
-
-
-def tell(hub, message, **more):
-    hub.owner.email(action="send", agent="local", message=message, **more)
 
 
 @pytest.mark.parametrize(
@@ -36,7 +33,7 @@ def test_news_enters_once_at_each_moment(hub, host, project, name, events):
     assert host(name).fire(events[-1], **tool) is None
     assert [path.name for path in project.iterdir()] == [".git"]
     for event in events:
-        tell(hub, f"mail before {event}")
+        note(hub, f"mail before {event}")
         Channels(project).add_event(f"build before {event}", source="ci")
         context = host(name).context(event, **tool)
         assert (context.count("mail before"), context.count("build before")) == (1, 1)
@@ -45,7 +42,7 @@ def test_news_enters_once_at_each_moment(hub, host, project, name, events):
 
 def test_news_follows_the_session_and_passes_its_subagents_by(hub, claude, project):
     claude.fire("SessionStart", source="startup")
-    tell(hub, "for the first", session="s1")
+    note(hub, "for the first", session="s1")
     Channels(project).add_event("built", source="ci")
     assert claude.after(agent_id="helper") is None
     assert "for the first" not in claude.after(session="s2")
@@ -67,7 +64,7 @@ def test_an_unread_answer_continues_the_turn_once(hub, host, project, name, stop
 
 def test_an_answer_wakes_an_idle_session(hub, claude):
     hub.agent.having(session="s1").request_send(title="Which colour?")
-    tell(hub, "seen before")
+    note(hub, "seen before")
     assert "seen before" in claude.after()
     sleeper = claude.start("Stop", "--wake").process
     hub.until_waiting()
@@ -80,12 +77,12 @@ def test_a_session_that_is_busy_again_is_not_woken(hub, claude):
     sleeper = claude.start("Stop", "--wake")
     hub.until_waiting()
     claude.fire("UserPromptSubmit", prompt="More")
-    tell(hub, "a note")
+    note(hub, "a note")
     assert sleeper.reply() is None
     assert "a note" in claude.after()
 
 
-def test_only_a_long_turn_sends_a_notice(hub, claude, host, sayso, monkeypatch):
+def test_only_a_long_turn_sends_a_notice(hub, claude, monkeypatch):
     def notices():
         return hub.owner.notification_list_pending()["notifications"]
 

@@ -7,8 +7,10 @@ import threading
 import time
 from collections import defaultdict
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl
+
+from tests.support.loopback import Loopback
 
 TOKEN = "123456789:AAHdqTcvCH1vGWJxfSeofSAs0K5PALDsaw0"
 USERNAME = "sayso_test_bot"
@@ -45,18 +47,17 @@ class BotApi:
         self._poller, self._allowed, self._closed = None, [], False
 
     def __enter__(self):
-        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server = Loopback(_Handler)
         self._server.api = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        self.url = self._server.url
+        self._server.__enter__()
         return self
 
     def __exit__(self, *_):
         with self.changed:
             self._closed = True
             self.changed.notify_all()
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.__exit__()
 
     @property
     def me(self):
@@ -272,10 +273,6 @@ _METHODS = {
 
 def _user(user):
     return {"id": user, "is_bot": False, "first_name": "User", "username": f"user{user}"}
-
-
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 128
 
 
 class _Handler(BaseHTTPRequestHandler):

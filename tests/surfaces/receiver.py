@@ -1,9 +1,10 @@
 """A server on loopback that keeps what is posted to it, and replies as a test tells it."""
 
 import queue
-import threading
 from collections import deque
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.loopback import Loopback
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -17,19 +18,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
 
-class Receiver(ThreadingHTTPServer):
+class Receiver(Loopback):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.posts, self.replies = queue.Queue(), deque()
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def next(self):
         return self.posts.get(timeout=30)
